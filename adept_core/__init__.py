@@ -1,0 +1,1 @@
+"""Everything in ADEPT Studio that works without a window."""

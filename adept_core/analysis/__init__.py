@@ -1,0 +1,1 @@
+"""The frame-by-frame pipeline, its record, and batch runs."""

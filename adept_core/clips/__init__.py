@@ -1,0 +1,1 @@
+"""Video files, frame folders and data sets in; frames with timestamps out."""

@@ -1,0 +1,1 @@
+"""Scoring a model on groups of surprise and control clips."""

@@ -1,0 +1,41 @@
+"""The one way that this project compiles functions with Numba."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Every fast-math flag but those that assume away infinities: log weights use them.
+_OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy"}
+
+
+@cache
+def _cache_folder(package: Path) -> str:
+    """Numba notices edits to a kernel's own file only, so key its cache by all that a kernel can call."""
+    sources = [Path(__file__), *sorted(package.glob("*.py")), *sorted(package.parent.glob("scene/*.py"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return str(user_cache_path("adept-studio") / "kernels" / f"{package.name}-{digest[:12]}")
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def helper(function: F) -> F:
+    """Let kernels call a function that allocates no arrays. From Python it stays plain Python."""
+    # Reference counting of array arguments would cost more than most helpers' own work.
+    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))

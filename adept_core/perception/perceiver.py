@@ -1,0 +1,127 @@
+"""Perception of one clip: frames in, observations out."""
+
+import math
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from adept_core.arrays import Floats, Image, Records
+from adept_core.perception import derender
+from adept_core.perception.inference import load_networks
+from adept_core.perception.occluders import OccluderTracker
+from adept_core.perception.pitch import estimate_camera
+from adept_core.perception.segments import OBJECT, SAME_PAINT, Segments
+from adept_core.scene.camera import Camera
+from adept_core.scene.observation import DETECTION, Observation
+
+MAX_DETECTIONS = 12
+_FIRST_STEP_S = 0.04
+_KIND_MEMORY_S = 0.25
+_SAME_SEGMENT_OVERLAP = 0.3
+_LABEL_MEMORY_S = 0.4
+_FRAGMENT_SHARE = 0.7  # of a fragment's box that must lie in the whole silhouette's
+
+
+def _area(boxes: Floats) -> Floats:
+    return np.asarray(np.maximum(boxes[..., 2:] - boxes[..., :2], 0).prod(axis=-1))
+
+
+def _shared(a: Floats, b: Floats) -> Floats:
+    """(A, B) the area that each pair of boxes has in common."""
+    return _area(np.concatenate([np.maximum(a[:, None, :2], b[:, :2]), np.minimum(a[:, None, 2:], b[:, 2:])], axis=2))
+
+
+def _overlap(a: Floats, b: Floats) -> Floats:
+    shared = _shared(a, b)
+    return shared / (_area(a)[:, None] + _area(b) - shared)
+
+
+class _Sighting(NamedTuple):
+    time_s: float
+    box: Floats
+    tint: Floats
+
+
+class Perceiver:
+    """Call it with each frame of a clip in turn. It remembers earlier frames and never sees later ones."""
+
+    def __init__(self, weights: Path, camera: Camera | None = None) -> None:
+        self._segment, self._derender = load_networks(weights)
+        self._camera = camera
+        self._labels = count()
+        self._occluders: OccluderTracker | None = None
+        self._time_s: float | None = None
+        self._last_boxes, self._last_objectness = np.empty((0, 4)), np.empty(0)
+        self._sightings: dict[int, _Sighting] = {}
+
+    def __call__(self, rgb: Image, time_s: float) -> Observation:
+        dt = _FIRST_STEP_S if self._time_s is None else time_s - self._time_s
+        self._time_s = time_s
+        segments = self._segment(rgb)
+        camera = self._camera = self._camera or estimate_camera(rgb, segments.cover)
+        self._occluders = self._occluders or OccluderTracker(camera, self._labels.__next__)
+
+        objects, detections = self._detect(rgb, camera, segments, dt)
+        fragments = self._fragments(segments, objects, detections)
+        if fragments.any():
+            segments = segments.merged(fragments)
+            objects, detections = self._detect(rgb, camera, segments, dt)
+        objectness = self._objectness(segments, dt)
+        self._last_boxes, self._last_objectness = segments.boxes, objectness
+        self._label(detections, time_s)
+
+        occluders, labels = self._occluders.update(
+            segments,
+            np.flatnonzero(objectness <= 0.5).tolist(),
+            dt,
+            lambda segment: derender.tilt(self._derender(rgb, camera, segments, [segment])[0]),
+        )
+        labels |= dict(zip(objects, detections["label"].tolist(), strict=True))
+        outlines = tuple((label, ring) for segment, label in labels.items() for ring in segments.outlines(segment))
+        return Observation(time_s, camera, detections, occluders, outlines)
+
+    def _objectness(self, segments: Segments, dt: float) -> Floats:
+        """The chance that each segment is an object. A thing does not change its kind for one odd frame."""
+        now = segments.kinds[:, OBJECT]
+        if not len(self._last_boxes) or not len(segments):
+            return now
+        overlap = _overlap(segments.boxes, self._last_boxes)
+        memory = math.exp(-dt / _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
+        return np.asarray(now + memory * (self._last_objectness[overlap.argmax(axis=1)] - now))
+
+    def _detect(self, rgb: Image, camera: Camera, segments: Segments, dt: float) -> tuple[list[int], Records]:
+        """The segments that are objects, largest first, and their detections."""
+        objects = np.flatnonzero(self._objectness(segments, dt) > 0.5).tolist()
+        objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
+        outputs = self._derender(rgb, camera, segments, objects)
+        found = [derender.detection(output, segments, i) for output, i in zip(outputs, objects, strict=True)]
+        return objects, np.array(found, DETECTION)
+
+    @staticmethod
+    def _fragments(segments: Segments, objects: list[int], detections: Records) -> Floats:
+        """(N, N) pairs of segments that are one object, parted by a screen or where it is too thin to see."""
+        together = np.zeros((len(segments), len(segments)), bool)
+        if len(objects) > 1:
+            reach = detections["box"] + np.array([-2, -2, 2, 2])
+            within = _shared(reach, detections["seen_box"]) > _FRAGMENT_SHARE * _area(detections["seen_box"])
+            together[np.ix_(objects, objects)] = np.triu(within | within.T, 1)
+            together &= segments.same_paint() & (segments.borders[:, :, 0] == 0)
+        return together
+
+    def _label(self, detections: Records, time_s: float) -> None:
+        """Give each detection the label of the nearest like one of a moment ago, or a new one."""
+        free = {label: seen for label, seen in self._sightings.items() if time_s - seen.time_s < _LABEL_MEMORY_S}
+        self._sightings = dict(free)
+        for detection in detections:
+            box = detection["box"]
+            gaps = {
+                label: np.abs(seen.box - box).mean() / (box[2:] - box[:2]).mean()
+                for label, seen in free.items()
+                if np.linalg.norm(seen.tint - detection["tint"]) < 2 * SAME_PAINT
+            }
+            label = min(gaps, key=gaps.__getitem__) if gaps and min(gaps.values()) < 1 else next(self._labels)
+            free.pop(label, None)
+            detection["label"] = label
+            self._sightings[label] = _Sighting(time_s, box, detection["tint"])

@@ -1,0 +1,178 @@
+"""From the segmenter's logits to separate segments."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from adept_core.arrays import Floats, Image, Ints
+from adept_core.kernels import helper, kernel
+from adept_core.perception.networks import CELL, CLASSES
+from adept_core.scene.colour import tint
+
+OBJECT, SCREEN, WALL = range(3)
+_MIN_CELLS = 4
+_MAX_PIECES = 120
+_NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_MERGE_BELOW_CONTACT = 0.3
+SAME_PAINT = 0.075  # distance between tints
+
+
+@dataclass(frozen=True)
+class Segments:
+    """N segments on the segmenter's grid of cells."""
+
+    index: Ints  # (rows, columns) each cell's segment, or −1
+    cover: Floats  # (rows, columns) the chance that a cell shows a body
+    sums: Floats  # (N, 8) cells; the chances of the three kinds; RGB and its weight
+    boxes: Floats  # (N, 4) left, top, right, bottom in pixels
+    borders: Floats  # (N, N, 2) the length of two segments' border, and the contact summed along it
+
+    def __len__(self) -> int:
+        return len(self.sums)
+
+    @property
+    def cells(self) -> Floats:
+        return self.sums[:, 0]
+
+    @property
+    def kinds(self) -> Floats:
+        """(N, 3) chances of OBJECT, SCREEN and WALL."""
+        return np.asarray(self.sums[:, 1:4] / self.sums[:, 1:4].sum(axis=1, keepdims=True))
+
+    @property
+    def rgb(self) -> Floats:
+        return self.sums[:, 4:7] / self.sums[:, 7:]
+
+    def same_paint(self) -> Floats:
+        """(N, N)"""
+        tints = tint(self.rgb)
+        return np.asarray(np.linalg.norm(tints[:, None] - tints, axis=2) < SAME_PAINT)
+
+    def merged(self, together: Floats, min_cells: int = 0) -> "Segments":
+        """Join the pairs that an (N, N) matrix marks, and drop what is then too small."""
+        group = np.arange(len(self))
+        for i, j in np.argwhere(together):
+            group[group == group[j]] = group[i]
+        members = group == np.unique(group)[:, None]
+        members = members[members @ self.cells >= min_cells]
+        if len(members) == len(self):
+            return self
+        renumbered = np.r_[(np.arange(len(members)) + 1) @ members - 1, -1].astype(np.int8)
+        boxes = [(*self.boxes[m, :2].min(axis=0), *self.boxes[m, 2:].max(axis=0)) for m in members]
+        borders = (members @ self.borders.transpose(2, 0, 1) @ members.T).transpose(1, 2, 0)
+        return Segments(renumbered[self.index], self.cover, members @ self.sums, np.reshape(boxes, (-1, 4)), borders)
+
+    def outlines(self, segment: int) -> list[Ints]:
+        """Polygons in pixels."""
+        left, top, right, bottom = (self.boxes[segment] // CELL).astype(int)
+        mask = (self.index[top:bottom, left:right] == segment).view(np.uint8)
+        rings = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))[0]
+        return [(cv2.approxPolyDP(ring, 0.7, True)[:, 0] * CELL + CELL // 2).astype(np.int16) for ring in rings]
+
+
+@helper
+def _flood(index: Ints, key: Ints, queue: Ints, start: int, end: int, mask: int) -> int:
+    """Spread the queued cells' pieces, breadth first, over cells whose keys agree under a bit mask."""
+    rows, columns = index.shape
+    while start < end:
+        v, u = queue[start, 0], queue[start, 1]
+        start += 1
+        for dv, du in _NEIGHBOURS:
+            a, b = v + dv, u + du
+            if 0 <= a < rows and 0 <= b < columns and index[a, b] < 0 and not (key[a, b] ^ key[v, u]) & mask:
+                index[a, b], queue[end, 0], queue[end, 1] = index[v, u], a, b
+                end += 1
+    return end
+
+
+@kernel
+def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+    """Connected cells of one class, parted where the segmenter sees contact. Returns a Segments' fields."""
+    _, rows, columns = logits.shape
+    chance = np.zeros((rows, columns, CLASSES + 1), np.float32)
+    cover = np.zeros((rows, columns), np.float32)
+    key = np.zeros((rows, columns), np.int8)  # the class, plus 4 at a contact
+    for v in range(rows):
+        for u in range(columns):
+            best = 1
+            for k in range(2, CLASSES):
+                best = k if logits[k, v, u] > logits[best, v, u] else best
+            if logits[best, v, u] > logits[0, v, u] - 5:
+                total = 0.0
+                for k in range(CLASSES):
+                    chance[v, u, k] = math.exp(logits[k, v, u] - logits[best, v, u])
+                    total += chance[v, u, k]
+                for k in range(CLASSES):
+                    chance[v, u, k] /= total
+                cover[v, u] = 1 - chance[v, u, 0]
+                chance[v, u, CLASSES] = 1 / (1 + math.exp(-logits[CLASSES, v, u]))
+                if cover[v, u] > 0.5:
+                    key[v, u] = best + 4 * (logits[CLASSES, v, u] > 0)
+
+    index = np.full((rows, columns), -1, np.int8)
+    queue = np.empty((rows * columns, 2), np.int32)
+    count = end = 0
+    for at_contact in range(2):  # cores first; then slivers that lie wholly along a contact
+        for v in range(rows):
+            for u in range(columns):
+                if key[v, u] and key[v, u] >> 2 == at_contact and index[v, u] < 0 and count < _MAX_PIECES:
+                    index[v, u], queue[end, 0], queue[end, 1] = count, v, u
+                    count, end = count + 1, _flood(index, key, queue, end, end + 1, 7)
+        end = _flood(index, key, queue, 0, end, 3)
+
+    sums, boxes, borders = np.zeros((count, 8)), np.zeros((count, 4)), np.zeros((count, count, 2))
+    for cell in range(end):
+        v, u = queue[cell, 0], queue[cell, 1]
+        i, contact = index[v, u], chance[v, u, CLASSES]
+        if not sums[i, 0]:
+            boxes[i, 0] = boxes[i, 1] = np.inf
+        boxes[i, 0], boxes[i, 1] = min(boxes[i, 0], u * CELL), min(boxes[i, 1], v * CELL)
+        boxes[i, 2], boxes[i, 3] = max(boxes[i, 2], (u + 1) * CELL), max(boxes[i, 3], (v + 1) * CELL)
+        purity = cover[v, u] ** 8 * (1.02 - contact)  # cells on an outline mix in other colours
+        sums[i, 0] += 1
+        sums[i, 7] += purity
+        for k in range(3):
+            sums[i, 1 + k] += chance[v, u, 1 + k]
+            sums[i, 4 + k] += purity * small[v, u, k]
+        for dv, du in _NEIGHBOURS:
+            a, b = v + dv, u + du
+            if 0 <= a < rows and 0 <= b < columns and index[a, b] >= 0 and index[a, b] != i:
+                borders[i, index[a, b], 0] += 1
+                borders[i, index[a, b], 1] += max(contact, chance[a, b, CLASSES])
+    return index, cover, sums, boxes, borders
+
+
+def find_segments(logits: Floats, rgb: Image) -> Segments:
+    """`logits` is the segmenter's (5, rows, columns) output for the frame `rgb`."""
+    small = np.asarray(cv2.resize(rgb, logits.shape[:0:-1], interpolation=cv2.INTER_AREA))
+    pieces = Segments(*_pieces(logits, small))
+    length, contact = pieces.borders.transpose(2, 0, 1)
+    # Where the class changes with no contact in sight, the segmenter is in two minds about one body.
+    return pieces.merged((contact < _MERGE_BELOW_CONTACT * length) & pieces.same_paint(), _MIN_CELLS)
+
+
+@kernel
+def border_points(index: Ints, cover: Floats, chosen: Ints) -> Floats:
+    """(N, 3) points about the segments that `chosen` marks: u, v in pixels, and 1 where the stage lies beyond.
+
+    Elsewhere another body or the frame's edge lies beyond, and the true outline may be further out.
+    """
+    rows, columns = index.shape
+    points, count = np.empty((8 * (rows + columns), 3)), 0
+    for v in range(rows):
+        for u in range(columns):
+            if index[v, u] < 0 or not chosen[index[v, u]]:
+                continue
+            for dv, du in _NEIGHBOURS:
+                a, b = v + dv, u + du
+                inside = 0 <= a < rows and 0 <= b < columns
+                if count == len(points) or (inside and index[a, b] >= 0 and chosen[index[a, b]]):
+                    continue
+                open_air = inside and cover[a, b] <= 0.5
+                reach = cover[v, u] + cover[a, b] - 0.5 if open_air else 0.3
+                points[count, 0], points[count, 1] = (u + 0.5 + du * reach) * CELL, (v + 0.5 + dv * reach) * CELL
+                points[count, 2] = open_air
+                count += 1
+    return points[:count]

@@ -1,0 +1,1 @@
+"""Making the perception weights from generated scenes."""

@@ -1,0 +1,90 @@
+"""What the derenderer is trained on, and its loss.
+
+It learns from the trained segmenter's own segments, so that its uncertainties cover that network's faults.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from adept_core.arrays import Floats, Image, Ints, Records
+from adept_core.perception import derender
+from adept_core.perception.derender import AIRBORNE, EDGES, LEAN, PROPORTIONS, REAL
+from adept_core.perception.inference import TrainedSegmenter, crops_to_tensor
+from adept_core.perception.networks import ATTRIBUTES, CELL, Derenderer
+from adept_core.perception.segments import OBJECT, Segments
+from adept_core.perception.training.samples import Sample
+from adept_core.scene.camera import Camera, project, ray
+
+_BATCH = 96
+_AIRBORNE_ABOVE = 0.15
+
+
+class Example(NamedTuple):
+    crop: Image
+    features: Floats
+    target: Floats  # the attributes, whether it is airborne, whether it is real; NaN where there is no answer
+
+
+def owners(segments: Segments, bodies: Ints) -> Iterator[int]:
+    """For each segment, the index of the body that covers most of it; −1 if that is the stage."""
+    cells = bodies[::CELL, ::CELL]
+    for segment in range(len(segments)):
+        votes = np.bincount(cells[segments.index == segment]).astype(float)
+        votes[0] /= 3  # a thin part only partly covers its cells
+        yield int(votes.argmax()) - 1
+
+
+def _target(camera: Camera, seen: Floats, truth: Records) -> Floats:
+    target = np.r_[np.full(ATTRIBUTES + 1, np.nan), 1]
+    if truth["kind"] != OBJECT:
+        target[LEAN] = np.sin(2 * truth["tilt"]), np.cos(2 * truth["tilt"])
+        return target
+    box, (x, y, z), half = truth["box"], truth["position"], truth["half"].copy()
+    target[EDGES] = (box - seen) / derender.edge_unit(seen)
+    target[ATTRIBUTES] = z - half[2] > _AIRBORNE_ABOVE
+    # The height that puts the middle of the silhouette at the object's true distance.
+    dx, _, dz = ray(camera, *(box[:2] + box[2:]) / 2)
+    half[2] = max(camera.z + dz * (x - camera.x) / dx - (z - half[2]), half[2] / 2)
+    width, height = (box[2:] - box[:2]) / 2 * project(camera, x, y, z)[2] / camera.focal
+    target[PROPORTIONS] = np.log(half / (height, width, height))
+    return target
+
+
+def examples(segmenter: TrainedSegmenter, samples: Iterable[Sample]) -> Iterator[Example]:
+    for sample in samples:
+        rgb, bodies = sample.decode()
+        segments = segmenter(rgb)
+        for segment, body in enumerate(owners(segments, bodies)):
+            target = np.r_[np.full(ATTRIBUTES + 1, np.nan), 0]
+            if body >= 0:
+                target = _target(sample.camera, segments.boxes[segment], sample.truth[body])
+            crop = derender.crop(rgb, segments, segment)
+            yield Example(crop, derender.features(sample.camera, segments, segment), target.astype(np.float32))
+
+
+def batch_loss(network: Derenderer, pool: list[Example], rng: Generator, device: torch.device) -> Tensor:
+    batch = (pool[i] for i in rng.integers(len(pool), size=_BATCH))
+    crops, features, targets = (np.stack(field) for field in zip(*batch, strict=True))
+    mirrored = slice(_BATCH // 2)
+    crops[mirrored] = crops[mirrored, :, ::-1]
+    features[mirrored, 0] *= -1
+    targets[mirrored, [0, 2]] = -targets[mirrored, [2, 0]]
+    crops[..., :3] = crops[..., rng.permutation(3)] * rng.uniform(0.7, 1, (_BATCH, 1, 1, 1)).astype(np.float32)
+
+    output = network(crops_to_tensor(crops, device), torch.from_numpy(features).to(device))
+    target = torch.from_numpy(targets).to(device)
+    known, target = ~target.isnan(), target.nan_to_num()
+    mean, log_scale = output[:, :ATTRIBUTES], output[:, ATTRIBUTES:AIRBORNE].clamp(min=-4.5)
+    laplace = (mean - target[:, :ATTRIBUTES]).abs() * (-log_scale).exp() + log_scale
+    # Left alone, a likelihood attends to the easy edges only (Seitzer and others, 2022).
+    laplace = laplace * (4 * (log_scale.detach() / 2).exp())
+    odds = functional.binary_cross_entropy_with_logits(
+        output[:, [AIRBORNE, REAL]], target[:, ATTRIBUTES:], reduction="none"
+    )
+    return (torch.cat([laplace, 3 * odds], dim=1) * known).mean()

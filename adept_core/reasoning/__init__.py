@@ -1,0 +1,1 @@
+"""From observations to beliefs and surprise: extended physics in a particle filter."""

@@ -1,0 +1,130 @@
+"""The observation model: how well an object accounts for a detection, and what it costs to go unseen.
+
+Costs are −log likelihoods, less that of a frame that was foreseen exactly.
+"""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from adept_core.arrays import Floats
+from adept_core.kernels import helper
+from adept_core.reasoning import kalman
+from adept_core.reasoning.solids import in_view
+from adept_core.reasoning.state import FLYING, HH, HW, Body, X, Y, Z, centre, record_dtype
+from adept_core.scene.camera import Camera, project
+from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP
+from adept_core.settings import Settings
+
+_GRID = np.linspace(-0.8, 0.8, 5)
+_PROBES = np.array([(a, b) for a in _GRID for b in _GRID if a * a + b * b < 1])  # rays within a silhouette
+_SMALLEST = 0.005
+
+
+class Sighting:
+    """A detection, with all that is the same for every particle worked out."""
+
+    label: int
+    box: Annotated[Floats, "f8", 4]
+    noise: Annotated[Floats, "f8", 4]  # variance of each edge
+    seen_box: Annotated[Floats, "f8", 4]
+    proportions: Annotated[Floats, "f8", 3]
+    tint: Annotated[Floats, "f8", 3]
+    rgb: Annotated[Floats, "f8", 3]
+    tint_noise: float
+    fill: float
+    clear: bool  # wholly in view, and apart from other objects
+    false_cost: float
+    odd_cost: float  # the most that a wrong size, or a wrong colour, costs
+    airborne: float  # log odds
+    novelty: float  # the cost of its being a new object
+    settling: bool  # whether `novelty` is still being refined, for objects that this sighting's label began
+
+
+SIGHTING = record_dtype(Sighting)
+
+
+@helper
+def silhouette(camera: Camera, body: Body) -> tuple[float, float, float, float, float]:
+    """Centre (u, v), half width and half height in pixels, and depth."""
+    x, y, z = centre(body)
+    u, v, depth = project(camera, min(x, camera.x - 0.5), y, z)
+    scale = camera.focal / max(depth, 0.1)
+    return u, v, body.state[HW] * scale, body.state[HH] * scale, depth
+
+
+@helper
+def share_within(camera: Camera, body: Body, box: Floats, margin: float) -> float:
+    """How much of a box of pixels lies in the box of an object's silhouette, widened by a margin."""
+    u, v, wide, high, _ = silhouette(camera, body)
+    across = min(box[RIGHT], u + wide + margin) - max(box[LEFT], u - wide - margin)
+    down = min(box[BOTTOM], v + high + margin) - max(box[TOP], v - high - margin)
+    return float(max(across, 0.0) * max(down, 0.0) / ((box[RIGHT] - box[LEFT]) * (box[BOTTOM] - box[TOP])))
+
+
+@helper
+def fit_edges(camera: Camera, body: Body, sighting: Sighting, outlier_sd: float) -> float:
+    """An extended Kalman update with the four edges of the silhouette. Returns their cost."""
+    u, v, wide, high, depth = silhouette(camera, body)
+    state, rest, scale, cost = body.state, body.proportions[2], camera.focal / max(depth, 0.1), 0.0
+    x, y, z, hw, hh = state[X], state[Y], state[Z], state[HW], state[HH]
+    for edge in range(4):
+        side = 1.0 if edge >= RIGHT else -1.0
+        level = edge in (LEFT, RIGHT)
+        expected = u + side * wide if level else v + side * high
+        swell = (expected - (camera.width if level else camera.height) / 2) / max(depth, 0.1)
+        by_x = swell * camera.cos + (0.0 if level else scale * camera.sin)
+        by_z = swell * camera.sin - (0.0 if level else scale * camera.cos)
+        by_y, by_hw = (scale, side * scale) if level else (0.0, 0.0)
+        by_hh = by_z * rest + (0.0 if level else side * scale)
+        expected += by_x * (state[X] - x) + by_y * (state[Y] - y) + by_z * (state[Z] - z)
+        expected += by_hw * (state[HW] - hw) + by_hh * (state[HH] - hh)
+        row = (by_x, by_y, by_z, 0.0, 0.0, 0.0, 0.0, by_hw, by_hh)
+        cost += kalman.observe(body, row, sighting.box[edge] - expected, sighting.noise[edge], outlier_sd)
+    state[HW], state[HH] = max(state[HW], _SMALLEST), max(state[HH], _SMALLEST)
+    return cost
+
+
+@helper
+def tint_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
+    """For one frame at 25 frames/s, and without bound."""
+    distance = 0.0
+    for channel in range(3):
+        distance += (body.tint[channel] - sighting.tint[channel]) ** 2
+    return distance / (2 * (sighting.tint_noise + (0.0 if body.known else settings.sight.tint_sd**2)))
+
+
+@helper
+def floor_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
+    """For one frame: the cost of being on the floor when it looks airborne."""
+    if body.mode >= FLYING or body.state[Z] > 0 or not (sighting.clear and settings.additions.gravity):
+        return 0.0
+    return min(settings.sight.airborne_cost, max(0.0, sighting.airborne - settings.sight.airborne_doubt))
+
+
+@helper
+def remember(body: Body, sighting: Sighting, dt: float, keep_colour: bool, settings: Settings) -> None:
+    """Fold a sighting into what an object is known to look like. Only clear views add to a clear view."""
+    if sighting.clear or not body.known:
+        blend = 1 - math.exp(-dt / settings.sight.memory_s) if body.known else 0.5
+        for k in range(3):
+            body.proportions[k] += blend * (sighting.proportions[k] - body.proportions[k])
+            if not keep_colour:
+                body.tint[k] += blend * (sighting.tint[k] - body.tint[k])
+                body.rgb[k] += blend * (sighting.rgb[k] - body.rgb[k])
+        body.fill += blend * (sighting.fill - body.fill)
+    body.known |= sighting.clear
+
+
+@helper
+def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> tuple[float, bool]:
+    """How surely an object would be detected, from 0 to 1, and whether it is wholly outside the frame."""
+    u, v, wide, high, depth = silhouette(camera, body)
+    if not (-wide < u < camera.width + wide and -high < v < camera.height + high):
+        return 0.0, True
+    sight, share = settings.sight, 0.0
+    for k in range(len(_PROBES)):
+        share += in_view(depths, u + _PROBES[k, 0] * wide, v + _PROBES[k, 1] * high, depth) / len(_PROBES)
+    by_share = (share - sight.missable_share) / max(sight.plain_share - sight.missable_share, 1e-6)
+    return max(0.0, min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)), False

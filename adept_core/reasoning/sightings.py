@@ -1,0 +1,148 @@
+"""Preparing a frame's detections once for all particles: their errors, and what each would be if new."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from adept_core.arrays import Floats, Records
+from adept_core.kernels import kernel
+from adept_core.reasoning import kalman
+from adept_core.reasoning.likelihood import SIGHTING, fit_edges
+from adept_core.reasoning.solids import DEPTH_CELL
+from adept_core.reasoning.state import BODY, HH, HW, G, X, Y, Z, as_record
+from adept_core.reasoning.unseen import UnseenMap, density_at
+from adept_core.scene.camera import Camera, ray, unproject
+from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP, Observation
+from adept_core.settings import Settings
+
+_APART_PX = 4
+_CLEAR_BOX_SHARE = 0.85
+_FURTHEST = 20.0  # what would stand further off than this is in the air
+_WIDE_OPEN = 3.0  # a standard deviation that says next to nothing
+_CERTAIN = 30.0  # log odds
+_SETTLING_S = 1.0
+_FORGET_S = 1.0
+
+
+def _sides(boxes: Floats) -> Floats:
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def sightings_of(observation: Observation, frames: float, settings: Settings) -> Records:
+    """A SIGHTING for each detection, but for its novelty."""
+    sight, found = settings.sight, observation.detections
+    sightings = np.zeros(len(found), SIGHTING)
+    if not len(found):
+        return sightings
+    for field in ("label", "box", "seen_box", "proportions", "tint", "rgb", "airborne"):
+        sightings[field] = found[field]
+    # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
+    sightings["noise"] = (sight.edge_sd_px**2 + (sight.edge_sd_factor * found["box_sd"]) ** 2) / min(frames, 1)
+    smallness = sight.small_area_px / found["area"]
+    sightings["tint_noise"] = sight.tint_sd**2 * (1 + 2 * smallness)
+    seen, size = found["seen_box"], _sides(found["box"]).max(axis=1)
+    sightings["fill"] = found["area"] / _sides(seen).prod(axis=1)
+    gaps = np.maximum(seen[:, None, :2] - seen[:, 2:], seen[:, :2] - seen[:, None, 2:]).max(axis=2)
+    sightings["clear"] = clear = (
+        (found["box_sd"].max(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size)
+        & (_sides(seen) + 2 * sight.edge_sd_px > _CLEAR_BOX_SHARE * _sides(found["box"])).all(axis=1)
+        & ((gaps < _APART_PX).sum(axis=1) == 1)
+        & (seen[:, :2].min(axis=1) > 0)
+        & (seen[:, 2:] < observation.camera[:2]).all(axis=1)
+    )
+    sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
+    sightings["false_cost"] = np.minimum(sight.false_cost, np.logaddexp(0, found["real"])) / (1 + smallness / 2)
+    return sightings
+
+
+@kernel
+def _fill_newborn(camera: Camera, sightings: Records, newborn: Records, settings: Settings) -> None:
+    for j in range(len(sightings)):
+        sighting = sightings[j]
+        box = sighting.box
+        u, v = (box[LEFT] + box[RIGHT]) / 2, (box[TOP] + box[BOTTOM]) / 2
+        wide, high = (box[RIGHT] - u) / camera.focal, (box[BOTTOM] - v) / camera.focal
+        dx, _, dz = ray(camera, u, v)
+        rest = sighting.proportions[2] * high
+        on_floor = camera.z / max(rest - dz, camera.z / _FURTHEST)
+        if on_floor > 0.999 * _FURTHEST:
+            sighting.airborne = _CERTAIN
+        for flying in range(2):
+            body = newborn[j, flying]
+            depth = min(on_floor, (settings.novelty.airborne_x - camera.x) / min(dx, -0.1)) if flying else on_floor
+            x, y, z = unproject(camera, u, v, depth)
+            kalman.reset(body, X, x, settings.novelty.airborne_x_sd if flying else _WIDE_OPEN)
+            kalman.reset(body, Y, y, _WIDE_OPEN)
+            kalman.reset(body, Z, (z - rest * depth) * flying, _WIDE_OPEN * flying)
+            kalman.reset(body, G, settings.motion.gravity, settings.motion.gravity_sd)
+            kalman.reset(body, HW, wide * depth, max(wide, high) * depth / 2)
+            kalman.reset(body, HH, high * depth, max(wide, high) * depth / 2)
+            for k in range(3):
+                body.proportions[k], body.tint[k], body.rgb[k] = sighting.proportions[k], sighting.tint[k], sighting.rgb[k]
+            body.label, body.fill = sighting.label, sighting.fill
+            fit_edges(camera, body, sighting, math.inf)
+
+
+@dataclass
+class _Arrival:
+    """Where and when a label was first seen, and the map as it stood then."""
+
+    time_s: float
+    last_s: float
+    density: Floats | None  # None once its origin is settled
+    y: tuple[float, float]  # mean and deviation
+    x: tuple[float, float]
+    from_outside: float  # the chance, relative to an ordinary entrance, that it came over the frame's edge
+    from_cover: float  # likewise from behind something, were it flying
+    novelty: float = 0.0
+
+
+class Newcomers:
+    """Says what each sighting would be if it were a new object, and what that would cost."""
+
+    def __init__(self, unseen: UnseenMap, settings: Settings) -> None:
+        self._unseen, self._settings, self._record = unseen, settings, as_record(settings)
+        self._arrivals: dict[int, _Arrival] = {}
+        self._start_s: float | None = None
+
+    def __call__(self, observation: Observation, sightings: Records, depths: Floats) -> Records:
+        """Fills in the sightings' novelty. Returns (sightings, 2) BODYs: on the floor, and in the air."""
+        now, novelty = observation.time_s, self._settings.novelty
+        self._start_s = now if self._start_s is None else self._start_s
+        self._arrivals = {label: seen for label, seen in self._arrivals.items() if now - seen.last_s < _FORGET_S}
+        newborn = np.zeros((len(sightings), 2), BODY)
+        _fill_newborn(observation.camera, sightings, newborn, self._record)
+        for sighting, bodies in zip(sightings, newborn, strict=True):
+            flying = sighting["airborne"] > 0 and self._settings.additions.gravity
+            state, covariance = bodies[int(flying)]["state"], bodies[int(flying)]["covariance"]
+            x, y = ((float(state[k]), math.sqrt(max(covariance[k, k], 0))) for k in (X, Y))
+            label = int(sighting["label"])
+            if label not in self._arrivals:
+                nearness = self._nearness(observation.camera, sighting["seen_box"], depths)
+                self._arrivals[label] = _Arrival(now, now, self._unseen.density(), y, x, *nearness)
+            arrival = self._arrivals[label]
+            arrival.last_s, young = now, now - arrival.time_s < _SETTLING_S
+            if arrival.density is not None:
+                sighting["settling"] = True
+                arrival.x = min(arrival.x, x, key=lambda estimate: estimate[1])
+                hidden = density_at(arrival.density, *arrival.x, *arrival.y) * (arrival.from_cover if flying else 1)
+                opening = math.exp(-novelty.clearing_rate * (arrival.time_s - self._start_s))
+                chance = hidden + opening + arrival.from_outside + math.exp(-novelty.rare_event_cost)
+                arrival.novelty = max(0.0, -math.log(chance))
+                if sighting["clear"] or not young:
+                    arrival.density = None
+            # What has been in view for a while cannot have only just arrived.
+            cost = arrival.novelty if young else novelty.rare_event_cost
+            sighting["settling"] &= young and self._settings.additions.unseen_objects
+            sighting["novelty"] = bodies["novelty"] = cost if self._settings.additions.unseen_objects else 0.0
+        return newborn
+
+    def _nearness(self, camera: Camera, box: Floats, depths: Floats) -> tuple[float, float]:
+        left, top, right, bottom = box
+        rows, columns = np.nonzero(np.isfinite(depths) & (depths > 0))
+        u, v = (columns + 0.5) * DEPTH_CELL, (rows + 0.5) * DEPTH_CELL
+        to_cover = np.max([left - u, u - right, top - v, v - bottom], axis=0).min(initial=camera.width)
+        to_edge = min(left, top, camera.width - right, camera.height - bottom)
+        edge, cover = np.exp(-((np.maximum([to_edge, to_cover], 0) / self._settings.novelty.entry_reach_px) ** 2) / 2)
+        return float(edge), float(cover)

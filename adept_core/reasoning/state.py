@@ -1,0 +1,98 @@
+"""What a particle holds: a discrete story, and a Kalman filter for each of its objects.
+
+The classes here describe NumPy records. They give kernels' fields their types, and are never instantiated.
+"""
+
+from typing import Annotated, Any, get_type_hints
+
+import numpy as np
+from pydantic import BaseModel
+
+from adept_core.arrays import Floats, Ints, Records, Vec3
+from adept_core.kernels import helper
+
+MAX_OBJECTS = 10
+MAX_EVENTS = 6  # a particle remembers its latest events; its `cost` covers all
+
+# An object's continuous state. Z is the height of its underside, G the gravity that it falls under,
+# and HW and HH are the half width and half height of its silhouette, in world units.
+X, Y, Z, VX, VY, VZ, G, HW, HH = range(9)
+STATE = 9
+RESTING, SLIDING, FLYING, FLOATING = range(4)
+
+NEW_OBJECT, APPEAR, VANISH, JUMP, PASS_THROUGH, RESIZE, RECOLOUR, DEFY_GRAVITY = range(8)
+IN_VIEW, OUT_OF_VIEW, WITH_SCREEN, WITH_WALL, WITH_OBJECT = range(5)  # an event's circumstance
+
+
+def record_dtype(layout: type) -> np.dtype[Any]:
+    hints = get_type_hints(layout, include_extras=True).items()
+    return np.dtype([(name, *getattr(hint, "__metadata__", (hint,))) for name, hint in hints], align=True)
+
+
+def as_record(tree: BaseModel) -> Any:
+    """Settings as a nested record, which kernels read with the same attribute names."""
+    fields = {name: as_record(value) if isinstance(value, BaseModel) else np.array(value) for name, value in tree}
+    dtype = np.dtype([(name, value.dtype) for name, value in fields.items()], align=True)
+    return np.array([tuple(fields.values())], dtype)[0]
+
+
+class Body:
+    state: Annotated[Floats, "f8", STATE]
+    covariance: Annotated[Floats, "f8", (STATE, STATE)]
+    proportions: Annotated[Floats, "f8", 3]  # as in a DETECTION
+    tint: Annotated[Floats, "f8", 3]
+    rgb: Annotated[Floats, "f8", 3]
+    label: int
+    mode: int
+    fill: float  # the share of its silhouette's box that it covers
+    strain: float  # how poorly it fitted the last frame, in nats
+    unseen_s: float
+    outside_s: float  # time spent wholly outside the frame
+    changing_s: float  # time left to a change of size or colour
+    novelty: float  # what its arrival has been charged so far
+    excused: int  # a bit for each occluder that it may overlap, and the top one for objects
+    known: bool  # it has been seen clearly
+    missed: bool  # in the last frame it should have been seen
+    claimed: bool  # a detection of this frame is it
+
+
+class Story:
+    count: int  # of its objects
+    key: int  # a hash of its events
+    cost: float  # of all its new objects and rare events
+    events: int
+    kinds: Annotated[Ints, "i8", MAX_EVENTS]
+    labels: Annotated[Ints, "i8", MAX_EVENTS]
+    circumstances: Annotated[Ints, "i8", MAX_EVENTS]
+    costs: Annotated[Floats, "f8", MAX_EVENTS]
+
+
+BODY, STORY = record_dtype(Body), record_dtype(Story)
+
+
+@helper
+def centre(body: Body) -> Vec3:
+    return body.state[X], body.state[Y], body.state[Z] + body.proportions[2] * body.state[HH]
+
+
+@helper
+def half_extents(body: Body) -> Vec3:
+    state, proportions = body.state, body.proportions
+    return proportions[0] * state[HH], proportions[1] * state[HW], proportions[2] * state[HH]
+
+
+@helper
+def record_event(story: Story, kind: int, label: int, circumstance: int, cost: float) -> float:
+    """Returns the event's log prior."""
+    slot = story.events % MAX_EVENTS
+    story.kinds[slot], story.labels[slot], story.circumstances[slot], story.costs[slot] = kind, label, circumstance, cost
+    story.events += 1
+    story.cost += cost
+    story.key += (1 + kind + 8 * label) ** 3 * 2654435761 % 1_000_000_007  # the order does not matter
+    return -cost
+
+
+@helper
+def remove(story: Story, bodies: Records, index: int) -> None:
+    story.count -= 1
+    bodies[index] = bodies[story.count]

@@ -1,0 +1,1 @@
+"""The vocabulary that the other packages share: cameras, cuboids, observations and beliefs."""

@@ -1,0 +1,190 @@
+"""Every parameter of the model, as one frozen tree.
+
+Lengths are in the units of the ADEPT data set, where a toy is about 0.6 across. Rates are per second.
+Costs are in nats; a cost "a frame" is for 1/25 s, and is scaled to the clip's own frame rate.
+"""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from adept_core.errors import InputError, describe_invalid
+
+MIN_PARTICLES, MAX_PARTICLES = 16, 65_536
+
+
+def _number(default: float, description: str, low: float = 0.0, high: float = 1e3) -> Any:
+    return Field(default, description=description, ge=low, le=high)
+
+
+def _positive(default: float, description: str) -> Any:
+    return _number(default, description, low=1e-6)
+
+
+def _chance(default: float, description: str) -> Any:
+    return _number(default, description, high=1.0)
+
+
+def _switch(description: str) -> Any:
+    return Field(True, description=description)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Additions(_Section):
+    """What this model adds to the paper's. Turn one off to test what it is for."""
+
+    unseen_objects: bool = _switch("Map where never-seen objects can be. Off: a new object is as likely anywhere.")
+    solidity: bool = _switch("Bodies cannot share space.")
+    gravity: bool = _switch("Objects fall and bounce. Off: all lie on the floor.")
+    appearance: bool = _switch("Size and colour persist. Off: they change freely.")
+    jumps: bool = _switch("An object may jump to another place, as one rare event.")
+    kalman: bool = _switch("Each particle holds a Kalman filter for an object. Off: it samples the position.")
+    reserved_particles: bool = _switch("Resampling keeps some particles for each unlikely story.")
+    false_detections: bool = _switch("Perception may report what is not there.")
+    camera_estimate: bool = _switch("Estimate the camera's pitch. Off: assume the ADEPT data set's.")
+    windowed_score: bool = _switch("Score a clip by `surprise` over a window. Off: by the largest `nll`.")
+
+
+class Motion(_Section):
+    """Ordinary motion."""
+
+    stop_rate: float = _number(0.3, "How often a sliding object stops.")
+    turn_rate: float = _number(0.3, "How often it takes a new velocity.")
+    start_rate: float = _number(0.03, "How often a resting object starts to slide.")
+    reverse_share: float = _chance(0.5, "The share of turns that go straight back.")
+    speed_sd: float = _positive(1.0, "Spread of a new sideways velocity.")
+    depth_share: float = _positive(0.35, "Motion in depth, relative to sideways motion.")
+    fast_share: float = _chance(0.2, "The share of new objects that may be fast.")
+    fast_factor: float = _positive(4.0, "How much faster those, and all that fly, may be.")
+    acceleration_sd: float = _number(0.06, "Drift of velocity in a second.")
+    acceleration_per_speed: float = _number(0.2, "Further drift of velocity, as a share of the speed.")
+    gravity: float = _number(5.0, "Expected gravity. Each flying object's own is inferred.")
+    gravity_sd: float = _number(5.0, "Spread of gravity.")
+    least_gravity: float = _number(0.8, "Weaker gravity than this counts as floating.")
+    restitution: float = _chance(0.55, "Expected share of speed that a bounce keeps.")
+    restitution_sd: float = _number(0.25, "Spread of that share.")
+    dead_bounce_share: float = _chance(0.3, "The share of impacts with no bounce.")
+    least_bounce_speed: float = _number(0.25, "A slower rebound ends a flight.")
+    contact_margin: float = _number(0.05, "Bodies this near may collide.")
+    collision_rate: float = _number(15.0, "How soon they then do.")
+    contact_tolerance: float = _positive(0.15, "Overlap that coarse shapes excuse.")
+    overlap_cost: float = _number(2.3, "Cost a frame of deeper overlap; it doubles with the depth.")
+    forget_after_s: float = _number(1.0, "Time outside the frame after which an object is dropped.")
+
+
+class Sight(_Section):
+    """The observation model."""
+
+    edge_sd_px: float = _positive(1.5, "Least error of a silhouette's edge, in a frame of 480×320.")
+    edge_sd_factor: float = _positive(2.0, "Widens the derenderer's own errors, which repeat from frame to frame.")
+    clear_view_sd: float = _positive(0.09, "A view is clear if no edge is less sure than this share of the size.")
+    outlier_sd: float = _positive(2.5, "Errors beyond this many deviations count less.")
+    width_drift: float = _number(0.12, "Relative change of apparent width in a second, as an object turns.")
+    height_drift: float = _number(0.025, "The same for height.")
+    place_drift: float = _number(0.02, "Drift of the perceived place in a second.")
+    unsure_drift: float = _number(8.0, "Multiplies the drifts before a clear view, and while a size changes.")
+    tint_sd: float = _positive(0.025, "Error of a perceived colour.")
+    memory_s: float = _positive(0.5, "Time over which an object's colour and proportions are averaged.")
+    small_area_px: float = _positive(60.0, "Smaller patches are often missed or false, and their colour unsure.")
+    first_miss_cost: float = _number(3.5, "Cost of missing an object in plain view.")
+    miss_cost: float = _number(2.3, "Cost a frame of missing it further.")
+    missable_share: float = _chance(0.08, "So little of an object may be in view and go unseen at no cost.")
+    plain_share: float = _number(0.4, "With so much in view, a miss has its full cost.", 0.01, 1.0)
+    false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
+    fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
+    odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
+    odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")
+    airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
+    airborne_doubt: float = _number(2.0, "Its log odds of floor contact up to this size are ignored.")
+
+
+class Novelty(_Section):
+    """New objects and rare events."""
+
+    rare_event_cost: float = _number(18.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100)
+    unseen_density: float = _positive(0.1, "Never-seen objects on a square unit of floor at the start.")
+    clearing_rate: float = _number(17.0, "How fast looking at a place rules them out.")
+    unseen_height: float = _positive(0.1, "A place counts as seen if a point at this height is.")
+    entry_reach_px: float = _positive(20.0, "How far from the frame's edge an entering object is first seen.")
+    place_cost: float = _number(4.0, "Cost of the coincidence that a new object is just where it is.")
+    look_cost: float = _number(2.0, "The same for its size and colour.")
+    airborne_share: float = _number(0.1, "The share of new objects that are in the air.", 1e-6, 0.99)
+    airborne_x: float = _number(-0.7, "Where such an object is expected along x.", -5, 3)
+    airborne_x_sd: float = _positive(0.7, "Spread of that place.")
+    change_s: float = _number(2.0, "How long one change of size or colour may go on.")
+
+
+class Search(_Section):
+    """How the filter spends its particles. With very many of them these would not matter."""
+
+    poor_fit_cost: float = _number(3.0, "A fit this poor makes the filter try other accounts.")
+    exploration: float = _number(0.4, "The share of particles that then try them.", 0.01, 0.9)
+    split_sd: float = _positive(0.12, "A hidden object's place is sampled once it is this unsure.")
+    stories: int = Field(16, description="How many rival stories keep particles.", ge=1, le=256)
+    story_cost: float = _number(32.0, "A story this far behind the best is dropped.")
+    story_tempering: float = _chance(0.1, "A story's particles go with its probability to this power.")
+
+
+class Score(_Section):
+    """From a trace to a verdict."""
+
+    window_s: float = _positive(1.0, "A clip's score is its largest total surprise within this time.")
+    threshold: float = _number(9.0, "A lone clip with a higher score counts as surprising.")
+    least_event: float = _positive(1.0, "Less surprise than this is not listed as an event.")
+
+
+class Settings(_Section):
+    version: Literal[1] = Field(1, description="The version of this format.")
+    particles: int = Field(1024, description="Number of particles.", ge=MIN_PARTICLES, le=MAX_PARTICLES)
+    seed: int = Field(0, description="The same seed gives the same result.", ge=0, lt=2**63)
+    additions: Additions = Additions()
+    motion: Motion = Motion()
+    sight: Sight = Sight()
+    novelty: Novelty = Novelty()
+    search: Search = Search()
+    score: Score = Score()
+
+    def changed(self, **fields: object) -> "Settings":
+        """A copy with some top-level fields replaced. None keeps a field as it is."""
+        try:
+            return Settings.model_validate(dict(self) | {k: v for k, v in fields.items() if v is not None})
+        except ValidationError as error:
+            raise InputError(describe_invalid(error)) from error
+
+    def to_toml(self) -> str:
+        """The whole tree, with each field's meaning as a comment."""
+
+        def lines(section: BaseModel) -> list[str]:
+            return [
+                f"\n[{name}]  # {value.__doc__}\n" + "\n".join(lines(value))
+                if isinstance(value, BaseModel)
+                else f"{name} = {json.dumps(value)}  # {type(section).model_fields[name].description}"
+                for name, value in section
+            ]
+
+        return "\n".join(lines(self)) + "\n"
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it with that encoding") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+
+
+def load_settings(path: Path) -> Settings:
+    """Read a TOML file. What it leaves out keeps its default."""
+    try:
+        return Settings.model_validate(read_toml(path))
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe_invalid(error)}") from error

@@ -1,0 +1,1 @@
+"""Scenes as plain data, their simulation in PyBullet, and their rendering."""

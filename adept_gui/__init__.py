@@ -1,0 +1,1 @@
+"""The ADEPT Studio window."""
