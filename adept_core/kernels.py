@@ -9,7 +9,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
-from platformdirs import user_cache_path
+
+from adept_core.files import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,7 +23,7 @@ def _cache_folder(package: Path) -> str:
     """Numba notices edits to a kernel's own file only, so key its cache by all that a kernel can call."""
     sources = [Path(__file__), *sorted(package.glob("*.py")), *sorted(package.parent.glob("scene/*.py"))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    return str(user_cache_path("adept-studio") / "kernels" / f"{package.name}-{digest[:12]}")
+    return str(cache_folder() / "kernels" / f"{package.name}-{digest[:12]}")
 
 
 def kernel(function: F) -> F:

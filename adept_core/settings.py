@@ -12,6 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from adept_core.errors import InputError, describe_invalid
+from adept_core.files import read_text
 
 MIN_PARTICLES, MAX_PARTICLES = 16, 65_536
 
@@ -59,6 +60,7 @@ class Motion(_Section):
     start_rate: float = _number(0.03, "How often a resting object starts to slide.")
     reverse_share: float = _chance(0.5, "The share of turns that go straight back.")
     speed_sd: float = _positive(1.0, "Spread of a new sideways velocity.")
+    wander_speed: float = _number(2.2, "The greatest mean speed at which a hidden object may have gone astray.")
     depth_share: float = _positive(0.35, "Motion in depth, relative to sideways motion.")
     fast_share: float = _chance(0.2, "The share of new objects that may be fast.")
     fast_factor: float = _positive(4.0, "How much faster those, and all that fly, may be.")
@@ -83,6 +85,7 @@ class Sight(_Section):
 
     edge_sd_px: float = _positive(1.5, "Least error of a silhouette's edge, in a frame of 480×320.")
     edge_sd_factor: float = _positive(2.0, "Widens the derenderer's own errors, which repeat from frame to frame.")
+    cut_edge_sd_px: float = _number(25.0, "Further error of an edge that an occluder or the frame cuts off.")
     clear_view_sd: float = _positive(0.09, "A view is clear if no edge is less sure than this share of the size.")
     outlier_sd: float = _positive(2.5, "Errors beyond this many deviations count less.")
     width_drift: float = _number(0.12, "Relative change of apparent width in a second, as an object turns.")
@@ -96,8 +99,10 @@ class Sight(_Section):
     miss_cost: float = _number(2.3, "Cost a frame of missing it further.")
     missable_share: float = _chance(0.08, "So little of an object may be in view and go unseen at no cost.")
     plain_share: float = _number(0.4, "With so much in view, a miss has its full cost.", 0.01, 1.0)
+    behind_object_share: float = _chance(0.25, "The share of that cost for a moving object behind another.")
     false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
+    merged_cost: float = _number(1.2, "Cost, in each frame, of two objects being seen as one.")
     odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
     odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")
     airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
@@ -128,7 +133,7 @@ class Search(_Section):
     split_sd: float = _positive(0.12, "A hidden object's place is sampled once it is this unsure.")
     stories: int = Field(16, description="How many rival stories keep particles.", ge=1, le=256)
     story_cost: float = _number(32.0, "A story this far behind the best is dropped.")
-    story_tempering: float = _chance(0.1, "A story's particles go with its probability to this power.")
+    story_tempering: float = _chance(0.2, "A story's particles go with its probability to this power.")
 
 
 class Score(_Section):
@@ -173,11 +178,7 @@ class Settings(_Section):
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it with that encoding") from error
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
 

@@ -76,8 +76,8 @@ def _clips_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
             yield path
 
 
-def find_clips(inputs: Iterable[Path], reserved: Iterable[str] = ()) -> list[Clip]:
-    """The clips that files and folders are or hold, none of them named as in `reserved`.
+def find_clips(inputs: Iterable[Path]) -> list[Path]:
+    """The clips that files and folders are or hold, each once.
 
     An input that holds none is kept, so that reading it reports the cause along with the other results.
     """
@@ -85,7 +85,16 @@ def find_clips(inputs: Iterable[Path], reserved: Iterable[str] = ()) -> list[Cli
     for given in inputs:
         for path in (list(_clips_under(given, set())) if given.is_dir() else []) or [given]:
             paths.setdefault(path.resolve(), path.resolve() if path.name in ("", "..") else path.absolute())
-    stems = {path: (path.name if path.is_dir() else path.stem).strip(". ") or "clip" for path in paths.values()}
+    return list(paths.values())
+
+
+def clip_name(path: Path) -> str:
+    return (path.name if path.is_dir() else path.stem).strip(". ") or "clip"
+
+
+def name_clips(paths: Iterable[Path], reserved: Iterable[str] = ()) -> list[Clip]:
+    """A clip whose name is taken or `reserved` gets a number after it."""
+    stems = {path: clip_name(path) for path in paths}
     uses = Counter(stem.casefold() for stem in stems.values())
     clips, taken = [], {name.casefold() for name in reserved}
     for path, stem in stems.items():

@@ -1,7 +1,6 @@
 """Writing frames as an MP4 that any player opens."""
 
 import io
-from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,16 +10,22 @@ from adept_core.arrays import Image
 from adept_core.files import write_whole
 
 
-def write_mp4(path: Path, frames: Iterable[Image], fps: float) -> None:
-    """H.264 from RGB frames whose sides are even."""
-    content = io.BytesIO()
-    with av.open(content, "w", format="mp4") as container:
-        rate = Fraction(fps).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, options={"crf": "18", "preset": "veryfast", "threads": "1"})
+class Mp4Encoder:
+    """H.264 from RGB frames whose sides are even. Nothing is written until it is saved."""
+
+    def __init__(self, width: int, height: int, fps: float) -> None:
+        self._content = io.BytesIO()
+        self._container = av.open(self._content, "w", format="mp4")
+        options = {"crf": "18", "preset": "veryfast", "threads": "1"}
+        stream = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=options)
         assert isinstance(stream, av.VideoStream)
-        for index, rgb in enumerate(frames):
-            if not index:
-                stream.height, stream.width = rgb.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
-        container.mux(stream.encode())
-    write_whole(path, content.getvalue())
+        stream.width, stream.height = width, height
+        self._stream = stream
+
+    def add(self, rgb: Image) -> None:
+        self._container.mux(self._stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
+
+    def save(self, path: Path) -> None:
+        self._container.mux(self._stream.encode())
+        self._container.close()
+        write_whole(path, self._content.getvalue())

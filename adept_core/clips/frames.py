@@ -29,7 +29,7 @@ def _open_video(path: Path) -> av.container.InputContainer:
     if not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     # A playlist that poses as a video must not make FFmpeg reach the network.
-    container = av.open(str(path.absolute()), "r", options={"protocol_whitelist": "file"}, metadata_errors="ignore")
+    container = av.open(str(path.absolute()), "r", options={"protocol_whitelist": "file"})
     if not container.streams.video:
         container.close()
         raise InputError(f"{path}: the file has no video in it")

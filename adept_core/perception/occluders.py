@@ -14,7 +14,7 @@ from adept_core.arrays import Floats, Records
 from adept_core.perception.cuboid_fit import Fit, Gaussian, distances, fit_cuboid
 from adept_core.perception.segments import SAME_PAINT, SCREEN, WALL, Segments, border_points
 from adept_core.scene.camera import Camera, project, ray
-from adept_core.scene.colour import tint
+from adept_core.scene.colour import paint_distance
 from adept_core.scene.cuboid import HX, TALL, THICK, TILT, WIDE, YAW, centre
 from adept_core.scene.observation import OCCLUDER
 
@@ -29,9 +29,11 @@ _SCREEN_THICKNESS = 0.04
 _NEARLY_FLAT = math.radians(78)
 _POOR_MISFIT, _REFIT_GAIN = 8.0, 5.0  # nats
 _REFIT_EVERY_S = 0.15
+_MOST_TRUST_S = 0.6  # a track that has fitted well outlasts so long a run of poor masks
 _TILT_GUESS_NATS = 2.0  # the most that disagreeing with the derenderer costs
 _SMALLEST_NEW_CELLS = 40
 _INSIDE_PX = 8
+_LARGEST_CHIP_CELLS, _CHIP_MARGIN_PX = 120, 1.0
 _GONE_AFTER_S = 0.2
 _SMOOTHING_S = 0.15
 
@@ -44,7 +46,7 @@ class _Track:
     rgb: Floats
     turn_rate: float = 0.0
     missing_s: float = 0.0
-    since_refit_s: float = 0.0
+    trust_s: float = 0.0
     visible: bool = True
 
     def predictions(self, dt: float) -> Iterator[Gaussian]:
@@ -118,6 +120,17 @@ class OccluderTracker:
         self._tracks = [track for track in self._tracks if track.missing_s < _GONE_AFTER_S]
         return np.array([(t.label, t.visible, t.belief.mean, t.rgb) for t in self._tracks], OCCLUDER), labels
 
+    def is_chip(self, segments: Segments, segment: int) -> bool:
+        """Whether a segment is a small patch of an occluder's own colour on it, whatever its class."""
+        if segments.cells[segment] > _LARGEST_CHIP_CELLS:
+            return False
+        points = self._points(segments, [segment])
+        return any(
+            paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT
+            and distances(self._camera, track.belief.mean, points)[0].mean() < _CHIP_MARGIN_PX
+            for track in self._tracks
+        )
+
     @staticmethod
     def _points(segments: Segments, parts: list[int]) -> Floats:
         chosen = np.zeros(len(segments), np.int8)
@@ -131,9 +144,9 @@ class OccluderTracker:
         for track in self._tracks:
             outside = distances(self._camera, next(track.predictions(dt)).mean, points)[0]
             inside, along = (outside < _INSIDE_PX).mean(), (np.abs(outside) < _INSIDE_PX).mean()
-            alike = np.linalg.norm(tint(track.rgb) - tint(segments.rgb[segment])) < 2 * SAME_PAINT
+            alike = paint_distance(track.rgb, segments.rgb[segment]) < 2 * SAME_PAINT
             score = inside + along + segments.kinds[segment, track.kind] / 2 + alike
-            if (inside > 0.3 if alike else along > 0.6) and score > best_score:
+            if (inside > 0.3 if alike else max(along, inside - 0.3) > 0.6) and score > best_score:
                 best, best_score = track, score
         return best
 
@@ -146,9 +159,10 @@ class OccluderTracker:
         blend = 1 - math.exp(-dt / _SMOOTHING_S)
         track.turn_rate = track.turn_rate + blend * (turn / dt - track.turn_rate) if abs(turn) < 1 else 0.0
         track.rgb = track.rgb + blend * (segments.rgb[parts[0]] - track.rgb)
-        track.missing_s, track.since_refit_s = 0.0, track.since_refit_s + dt
-        if fit.cost > _POOR_MISFIT and track.since_refit_s > _REFIT_EVERY_S:
-            track.since_refit_s = 0.0
+        track.missing_s = 0.0
+        track.trust_s = min(_MOST_TRUST_S, track.trust_s + (dt if fit.cost < _POOR_MISFIT else -dt))
+        if track.trust_s < 0:
+            track.trust_s = _REFIT_EVERY_S
             kind, fresh = _fit_afresh(self._camera, points, segments.kinds[parts[0]], guess_tilt(parts[0]))
             if fresh.cost < fit.cost - _REFIT_GAIN:
                 track.kind, track.turn_rate, fit = kind, 0.0, fresh
@@ -161,4 +175,4 @@ class OccluderTracker:
         row, column = int(v * rows / self._camera.height), int(u * columns / self._camera.width)
         if not (0 <= row < rows and 0 <= column < columns) or segments.index[row, column] < 0:
             return False
-        return bool(np.linalg.norm(tint(track.rgb) - tint(segments.rgb[segments.index[row, column]])) > SAME_PAINT)
+        return paint_distance(track.rgb, segments.rgb[segments.index[row, column]]) > SAME_PAINT

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from adept_core.arrays import Floats, Image, Records
+from adept_core.clips.frames import Frame, resized
 from adept_core.perception import derender
 from adept_core.perception.inference import load_networks
 from adept_core.perception.occluders import OccluderTracker
 from adept_core.perception.pitch import estimate_camera
 from adept_core.perception.segments import OBJECT, SAME_PAINT, Segments
-from adept_core.scene.camera import Camera
-from adept_core.scene.observation import DETECTION, Observation
+from adept_core.scene.camera import Camera, orbit_camera
+from adept_core.scene.observation import DETECTION, WORKING_MULTIPLE, WORKING_PIXELS, Observation
 
 MAX_DETECTIONS = 12
 _FIRST_STEP_S = 0.04
@@ -47,40 +48,45 @@ class _Sighting(NamedTuple):
 class Perceiver:
     """Call it with each frame of a clip in turn. It remembers earlier frames and never sees later ones."""
 
-    def __init__(self, weights: Path, camera: Camera | None = None) -> None:
+    def __init__(self, weights: Path, estimate_pitch: bool = True) -> None:
         self._segment, self._derender = load_networks(weights)
-        self._camera = camera
+        self._estimate_pitch = estimate_pitch
+        self._camera: Camera | None = None
         self._labels = count()
         self._occluders: OccluderTracker | None = None
         self._time_s: float | None = None
         self._last_boxes, self._last_objectness = np.empty((0, 4)), np.empty(0)
         self._sightings: dict[int, _Sighting] = {}
 
-    def __call__(self, rgb: Image, time_s: float) -> Observation:
+    def __call__(self, frame: Frame) -> Observation:
+        rgb, time_s = resized(frame, WORKING_PIXELS, WORKING_MULTIPLE), frame.time_s
         dt = _FIRST_STEP_S if self._time_s is None else time_s - self._time_s
         self._time_s = time_s
         segments = self._segment(rgb)
-        camera = self._camera = self._camera or estimate_camera(rgb, segments.cover)
+        if self._camera is None:
+            height, width = rgb.shape[:2]
+            self._camera = estimate_camera(rgb, segments.cover) if self._estimate_pitch else orbit_camera(width, height)
+        camera = self._camera
         self._occluders = self._occluders or OccluderTracker(camera, self._labels.__next__)
 
-        objects, detections = self._detect(rgb, camera, segments, dt)
+        objects, detections = self._detect(rgb, camera, segments, self._occluders, dt)
         fragments = self._fragments(segments, objects, detections)
         if fragments.any():
             segments = segments.merged(fragments)
-            objects, detections = self._detect(rgb, camera, segments, dt)
+            objects, detections = self._detect(rgb, camera, segments, self._occluders, dt)
         objectness = self._objectness(segments, dt)
         self._last_boxes, self._last_objectness = segments.boxes, objectness
         self._label(detections, time_s)
 
         occluders, labels = self._occluders.update(
             segments,
-            np.flatnonzero(objectness <= 0.5).tolist(),
+            [i for i in range(len(segments)) if i not in objects and (objectness[i] <= 0.5 or self._occluders.is_chip(segments, i))],
             dt,
             lambda segment: derender.tilt(self._derender(rgb, camera, segments, [segment])[0]),
         )
         labels |= dict(zip(objects, detections["label"].tolist(), strict=True))
         outlines = tuple((label, ring) for segment, label in labels.items() for ring in segments.outlines(segment))
-        return Observation(time_s, camera, detections, occluders, outlines)
+        return Observation(time_s, (frame.rgb.shape[1], frame.rgb.shape[0]), camera, detections, occluders, outlines)
 
     def _objectness(self, segments: Segments, dt: float) -> Floats:
         """The chance that each segment is an object. A thing does not change its kind for one odd frame."""
@@ -91,9 +97,10 @@ class Perceiver:
         memory = math.exp(-dt / _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
         return np.asarray(now + memory * (self._last_objectness[overlap.argmax(axis=1)] - now))
 
-    def _detect(self, rgb: Image, camera: Camera, segments: Segments, dt: float) -> tuple[list[int], Records]:
+    def _detect(self, rgb: Image, camera: Camera, segments: Segments, occluders: OccluderTracker, dt: float) -> tuple[list[int], Records]:
         """The segments that are objects, largest first, and their detections."""
         objects = np.flatnonzero(self._objectness(segments, dt) > 0.5).tolist()
+        objects = [i for i in objects if not occluders.is_chip(segments, i)]
         objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
         outputs = self._derender(rgb, camera, segments, objects)
         found = [derender.detection(output, segments, i) for output, i in zip(outputs, objects, strict=True)]

@@ -23,7 +23,7 @@ from adept_core.reasoning.likelihood import (
     tint_cost,
 )
 from adept_core.reasoning.physics import launch
-from adept_core.reasoning.solids import clearance
+from adept_core.reasoning.paths import solid_between, straying_cost
 from adept_core.reasoning.state import (
     APPEAR,
     FLYING,
@@ -52,18 +52,17 @@ from adept_core.reasoning.state import (
     remove,
 )
 from adept_core.scene.camera import Camera
-from adept_core.scene.vectors import along
 from adept_core.settings import Settings
 
 # What a detection may be taken for.
-_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _JUMPED = range(7)
-MAX_ACCOUNTS = 2 + 5 * MAX_OBJECTS
+_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _JUMPED = range(8)
+MAX_ACCOUNTS = 2 + 6 * MAX_OBJECTS
 _HOPELESS = 25.0  # nats behind the best account, beyond a rare event's cost
 _REACH_SD = 4.0
 _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
 _RESIZE_SD = 0.4  # relative
+_STRAYED_SIZE_SD = 0.08  # relative
 _JUST_HIDDEN_S = 0.3
-_PATH_STEPS = 24
 
 
 class Evidence(NamedTuple):
@@ -96,7 +95,7 @@ def _list_accounts(
 ) -> int:
     camera, frames, sighting = evidence.camera, evidence.frames, evidence.sightings[j]
     sight, novelty, poor = settings.sight, settings.novelty, settings.search.poor_fit_cost
-    count, false_cost = 0, sighting.false_cost
+    count, false_cost, fitting = 0, sighting.false_cost, 0
     for i in range(story.count):
         body = bodies[i]
         paint = tint_cost(body, sighting, settings)
@@ -116,6 +115,7 @@ def _list_accounts(
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
             if fixed_look and sighting.clear and body.known and paint > sight.odd_view_cost:
                 count = _offer(scratch, count, _RECOLOURED, i, cost + novelty.rare_event_cost)
+        fitting += cost < 2 * poor
         if cost < poor:
             continue
         if within > _PIECE_SHARE / 2:
@@ -126,8 +126,13 @@ def _list_accounts(
                     kalman.rescale(scratch.fitted[i, 1], axis, 1.0, _RESIZE_SD * body.state[axis])
                 cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd) + floor + paint_cost
                 count = _offer(scratch, count, _RESIZED, i, cost + novelty.rare_event_cost)
-        elif settings.additions.jumps and paint < sight.odd_view_cost:
+        if paint < sight.odd_view_cost and body.unseen_s > _JUST_HIDDEN_S:
+            cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
+            count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
+        if paint < sight.odd_view_cost and within <= _PIECE_SHARE / 2 and settings.additions.jumps:
             count = _offer(scratch, count, _JUMPED, i, novelty.rare_event_cost + novelty.place_cost + paint_cost)
+    for k in range(count):  # or else a double that shadows an object would double the ways to be right
+        scratch.costs[k] += max(0, fitting - 1) * sight.merged_cost
     if story.count == MAX_OBJECTS:
         return _offer(scratch, count, _FALSE, 0, 0.0)  # there is no room to follow it
     if settings.additions.false_detections:
@@ -177,19 +182,23 @@ def _create(bodies: Records, i: int, evidence: Evidence, j: int, settings: Setti
 
 
 @helper
-def _jump(story: Story, bodies: Records, i: int, evidence: Evidence, j: int, settings: Settings, rng: Generator) -> float:
-    body = bodies[i]
-    label, start, circumstance = body.label, centre(body), OUT_OF_VIEW if body.unseen_s > _JUST_HIDDEN_S else IN_VIEW
-    log_weight, kind = _create(bodies, i, evidence, j, settings, rng), JUMP
-    body.label, body.novelty = label, -1.0
-    for k in range(len(evidence.solids) if settings.additions.solidity else 0):
-        solid = evidence.solids[k]
-        for step in range(1, _PATH_STEPS):
-            place = along(start, along(centre(body), start, -1.0), step / _PATH_STEPS)
-            if place[2] < solid.top and clearance(solid, place, (0.0, 0.0, 0.0))[0] < 0:
-                kind, circumstance = PASS_THROUGH, WITH_WALL if solid.wall else WITH_SCREEN
-    record_event(story, kind, label, circumstance, settings.novelty.rare_event_cost)
-    return log_weight
+def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, settings: Settings) -> None:
+    kind, circumstance = JUMP, IN_VIEW if body.just_seen else OUT_OF_VIEW
+    crossed = solid_between(solids, centre(body), centre(arrived)) if settings.additions.solidity else -1
+    if crossed >= 0:
+        kind, circumstance = PASS_THROUGH, WITH_WALL if solids[crossed].wall else WITH_SCREEN
+    record_event(story, kind, body.label, circumstance, settings.novelty.rare_event_cost)
+
+
+@helper
+def _inherit(body: Body, former: Body, settings: Settings) -> None:
+    """An object found in a new place keeps its name and its look."""
+    body.label, body.novelty, body.support, body.known = former.label, -1.0, former.support, former.known
+    for k in range(3 * former.known):
+        body.tint[k], body.rgb[k] = former.tint[k], former.rgb[k]
+    for axis in (HW, HH):
+        if former.known and settings.additions.appearance:
+            kalman.condition(body, axis, former.state[axis], (_STRAYED_SIZE_SD * former.state[axis]) ** 2)
 
 
 @helper
@@ -224,8 +233,13 @@ def explain_detection(
         log_weight += _create(bodies, i, evidence, j, settings, rng)
         record_event(story, NEW_OBJECT, sighting.label, IN_VIEW, sighting.novelty)
         story.kinds[(story.events - 1) % MAX_EVENTS] = _arrival(sighting.novelty, settings)
-    elif kind == _JUMPED:
-        log_weight += _jump(story, bodies, i, evidence, j, settings, rng)
+    elif kind in (_STRAYED, _JUMPED):
+        if kind == _JUMPED:
+            _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
+        scratch.fitted[i, 0] = bodies[i]
+        log_weight += _create(bodies, i, evidence, j, settings, rng)
+        _inherit(bodies[i], scratch.fitted[i, 0], settings)
+        bodies[i].known &= kind == _STRAYED  # or a jump would beat a twin merely by foreseeing its size
     elif kind != _ODD_VIEW:
         bodies[i] = scratch.fitted[i, int(kind == _RESIZED)]
     body = bodies[i]
@@ -236,13 +250,15 @@ def explain_detection(
         odd = body.known and tint_cost(body, sighting, settings) > settings.sight.odd_view_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW) else 0.0
-    body.claimed, body.missed, body.unseen_s, body.outside_s = True, False, 0.0, 0.0
+    body.support += evidence.frames * sighting.false_cost
+    body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
+    body.claimed, body.just_seen, body.missed, body.unseen_s, body.outside_s = True, True, False, 0.0, 0.0
     return log_weight + _settle(story, body, sighting, settings)
 
 
 @helper
 def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings: Settings, rng: Generator) -> float:
-    sight, log_weight = settings.sight, 0.0
+    sight, rare, log_weight = settings.sight, settings.novelty.rare_event_cost, 0.0
     for i in range(story.count - 1, -1, -1):
         body = bodies[i]
         if body.claimed:
@@ -250,12 +266,15 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         exposed, outside = exposure(evidence.camera, evidence.depths, body, settings)
         cost = exposed * (evidence.frames * sight.miss_cost + (not body.missed) * (sight.first_miss_cost - sight.miss_cost))
         body.unseen_s += evidence.dt
+        body.just_seen &= exposed > 0
         body.outside_s = body.outside_s + evidence.dt if outside else 0.0
         body.missed, body.strain = exposed > 0, cost if body.unseen_s < _JUST_HIDDEN_S else 0.0
         trying = exposed * settings.search.exploration / 2
         if exposed and rng.random() < trying:
-            circumstance = OUT_OF_VIEW if body.unseen_s > 2 * _JUST_HIDDEN_S else IN_VIEW
-            log_weight += record_event(story, VANISH, body.label, circumstance, settings.novelty.rare_event_cost)
+            if body.support < rare and settings.additions.false_detections:  # it was never there
+                log_weight -= body.support
+            else:
+                log_weight += record_event(story, VANISH, body.label, IN_VIEW if body.just_seen else OUT_OF_VIEW, rare)
             log_weight -= math.log(trying)
             remove(story, bodies, i)
         else:

@@ -5,7 +5,7 @@ import math
 from numpy.random import Generator
 
 from adept_core.kernels import helper
-from adept_core.reasoning.state import STATE, Body, G, X, Y, Z
+from adept_core.reasoning.state import HH, HW, STATE, Body, G, X, Y, Z
 
 Row = tuple[float, ...]  # a weight for each element of the state
 
@@ -79,8 +79,9 @@ def observe(body: Body, row: Row, innovation: float, noise: float, outlier_sd: f
 
 @helper
 def condition(body: Body, target: int, value: float, noise: float) -> None:
-    """Take in a measurement of X, Y, Z or G."""
-    row = (1.0 * (target == X), 1.0 * (target == Y), 1.0 * (target == Z), 0.0, 0.0, 0.0, 1.0 * (target == G), 0.0, 0.0)
+    """Take in a measurement of one element of place, gravity or size."""
+    x, y, z, g = 1.0 * (target == X), 1.0 * (target == Y), 1.0 * (target == Z), 1.0 * (target == G)
+    row = (x, y, z, 0.0, 0.0, 0.0, g, 1.0 * (target == HW), 1.0 * (target == HH))
     observe(body, row, value - body.state[target], noise + 1e-9, math.inf)
 
 

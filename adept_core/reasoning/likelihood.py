@@ -11,8 +11,8 @@ import numpy as np
 from adept_core.arrays import Floats
 from adept_core.kernels import helper
 from adept_core.reasoning import kalman
-from adept_core.reasoning.solids import in_view
-from adept_core.reasoning.state import FLYING, HH, HW, Body, X, Y, Z, centre, record_dtype
+from adept_core.reasoning.solids import depth_at
+from adept_core.reasoning.state import FLYING, HH, HW, RESTING, Body, X, Y, Z, centre, record_dtype
 from adept_core.scene.camera import Camera, project
 from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP
 from adept_core.settings import Settings
@@ -123,8 +123,11 @@ def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> 
     u, v, wide, high, depth = silhouette(camera, body)
     if not (-wide < u < camera.width + wide and -high < v < camera.height + high):
         return 0.0, True
-    sight, share = settings.sight, 0.0
+    sight, share, shadowed = settings.sight, 0.0, 0.0
     for k in range(len(_PROBES)):
-        share += in_view(depths, u + _PROBES[k, 0] * wide, v + _PROBES[k, 1] * high, depth) / len(_PROBES)
+        cover = depth_at(depths, u + _PROBES[k, 0] * wide, v + _PROBES[k, 1] * high)
+        share, shadowed = share + (0 < depth < cover) / len(_PROBES), shadowed + (cover == 0) / len(_PROBES)
     by_share = (share - sight.missable_share) / max(sight.plain_share - sight.missable_share, 1e-6)
-    return max(0.0, min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)), False
+    exposed = min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)
+    # Objects have gaps and round corners, so one that moves behind another seldom stays wholly hidden.
+    return max(exposed, shadowed * sight.behind_object_share * (body.mode != RESTING)), False

@@ -17,7 +17,6 @@ from adept_core.settings import Settings
 _FRAME_S = 1 / 25  # costs "a frame" are stated for this long a frame
 _MOST_FRAMES = 2.5  # however slow the frame rate, one odd frame must not buy a rare event
 _LONGEST_STEP_S = 2.0
-_SURELY = 0.9
 
 
 class Reasoner:
@@ -36,15 +35,14 @@ class Reasoner:
         dt = _FRAME_S if self._time_s is None else min(observation.time_s - self._time_s, _LONGEST_STEP_S)
         self._time_s = observation.time_s
         camera, frames = observation.camera, min(dt / _FRAME_S, _MOST_FRAMES)
-        sightings, solids = sightings_of(observation, frames, self._settings), solids_of(observation.occluders)
-        depths = depth_map(camera, observation.occluders["cuboid"].copy(), sightings["seen_box"].copy())
+        depths = depth_map(camera, observation.occluders["cuboid"].copy(), observation.detections["seen_box"].astype(float))
+        sightings, solids = sightings_of(observation, depths, frames, self._settings), solids_of(observation.occluders)
         newborn = self._newcomers(observation, sightings, depths)
         log_evidence = self._filter.step(Evidence(camera, dt, frames, depths, solids, sightings, newborn))
 
         particles, weights = self._filter.particles, self._filter.weights
         objects = believed_objects(particles, weights.linear)
-        seen = objects[objects["existence"] * objects["visible"] > _SURELY]
-        self._unseen.advance(camera, depths, solids, dt, seen)
+        self._unseen.advance(camera, depths, solids, dt, objects)
         self._meter.learn_names(sightings)
         surprise, cause = self._meter.measure(observation.time_s, particles.stories, weights.linear)
         return Belief(

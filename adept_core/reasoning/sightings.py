@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adept_core.arrays import Floats, Records
+from adept_core.arrays import Bools, Floats, Records
 from adept_core.kernels import kernel
 from adept_core.reasoning import kalman
 from adept_core.reasoning.likelihood import SIGHTING, fit_edges
-from adept_core.reasoning.solids import DEPTH_CELL
+from adept_core.reasoning.solids import DEPTH_CELL, depth_at
 from adept_core.reasoning.state import BODY, HH, HW, G, X, Y, Z, as_record
 from adept_core.reasoning.unseen import UnseenMap, density_at
 from adept_core.scene.camera import Camera, ray, unproject
@@ -17,6 +17,7 @@ from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP, Observation
 from adept_core.settings import Settings
 
 _APART_PX = 4
+_BEYOND_PX, _EDGE_PROBES, _CUT_PROBES = 3.0, 8, 3
 _CLEAR_BOX_SHARE = 0.85
 _FURTHEST = 20.0  # what would stand further off than this is in the air
 _WIDE_OPEN = 3.0  # a standard deviation that says next to nothing
@@ -29,7 +30,25 @@ def _sides(boxes: Floats) -> Floats:
     return boxes[:, 2:] - boxes[:, :2]
 
 
-def sightings_of(observation: Observation, frames: float, settings: Settings) -> Records:
+@kernel
+def _cut_edges(camera: Camera, depths: Floats, boxes: Floats) -> Bools:
+    """(N, 4) the edges of what is seen that lie along an occluder in front, or along the frame's edge."""
+    cut = np.zeros(boxes.shape, np.bool_)
+    for j in range(len(boxes)):
+        left, top, right, bottom = boxes[j, LEFT], boxes[j, TOP], boxes[j, RIGHT], boxes[j, BOTTOM]
+        furthest = camera.z / max(-ray(camera, left, bottom)[2], camera.z / _FURTHEST)
+        for edge in range(4):
+            beyond, covered = boxes[j, edge] + (_BEYOND_PX if edge >= RIGHT else -_BEYOND_PX), 0
+            for step in range(_EDGE_PROBES):
+                along = (step + 0.5) / _EDGE_PROBES
+                u, v = (beyond, top + along * (bottom - top)) if edge in (LEFT, RIGHT) else (left + along * (right - left), beyond)
+                depth = depth_at(depths, u, v)
+                covered += depth != 0 and depth < furthest
+            cut[j, edge] = covered >= _CUT_PROBES
+    return cut
+
+
+def sightings_of(observation: Observation, depths: Floats, frames: float, settings: Settings) -> Records:
     """A SIGHTING for each detection, but for its novelty."""
     sight, found = settings.sight, observation.detections
     sightings = np.zeros(len(found), SIGHTING)
@@ -38,7 +57,9 @@ def sightings_of(observation: Observation, frames: float, settings: Settings) ->
     for field in ("label", "box", "seen_box", "proportions", "tint", "rgb", "airborne"):
         sightings[field] = found[field]
     # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
-    sightings["noise"] = (sight.edge_sd_px**2 + (sight.edge_sd_factor * found["box_sd"]) ** 2) / min(frames, 1)
+    cut = _cut_edges(observation.camera, depths, sightings["seen_box"].copy())
+    noise = sight.edge_sd_px**2 + (sight.edge_sd_factor * found["box_sd"]) ** 2 + cut * sight.cut_edge_sd_px**2
+    sightings["noise"] = noise / min(frames, 1)
     smallness = sight.small_area_px / found["area"]
     sightings["tint_noise"] = sight.tint_sd**2 * (1 + 2 * smallness)
     seen, size = found["seen_box"], _sides(found["box"]).max(axis=1)
@@ -48,8 +69,7 @@ def sightings_of(observation: Observation, frames: float, settings: Settings) ->
         (found["box_sd"].max(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size)
         & (_sides(seen) + 2 * sight.edge_sd_px > _CLEAR_BOX_SHARE * _sides(found["box"])).all(axis=1)
         & ((gaps < _APART_PX).sum(axis=1) == 1)
-        & (seen[:, :2].min(axis=1) > 0)
-        & (seen[:, 2:] < observation.camera[:2]).all(axis=1)
+        & ~cut.any(axis=1)
     )
     sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
     sightings["false_cost"] = np.minimum(sight.false_cost, np.logaddexp(0, found["real"])) / (1 + smallness / 2)
@@ -116,7 +136,7 @@ class Newcomers:
         for sighting, bodies in zip(sightings, newborn, strict=True):
             flying = sighting["airborne"] > 0 and self._settings.additions.gravity
             state, covariance = bodies[int(flying)]["state"], bodies[int(flying)]["covariance"]
-            x, y = ((float(state[k]), math.sqrt(max(covariance[k, k], 0))) for k in (X, Y))
+            x, y = ((float(state[k]), math.sqrt(max(covariance[k, k], 0)) / self._settings.sight.edge_sd_factor) for k in (X, Y))
             label = int(sighting["label"])
             if label not in self._arrivals:
                 nearness = self._nearness(observation.camera, sighting["seen_box"], depths)

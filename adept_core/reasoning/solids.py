@@ -88,6 +88,12 @@ def depth_map(camera: Camera, cuboids: Floats, boxes: Floats) -> Floats:
 
 
 @helper
-def in_view(depths: Floats, u: float, v: float, depth: float) -> bool:
+def depth_at(depths: Floats, u: float, v: float) -> float:
+    """−1 outside the frame."""
     inside = 0 <= u < depths.shape[1] * DEPTH_CELL and 0 <= v < depths.shape[0] * DEPTH_CELL
-    return bool(inside and 0 < depth < depths[int(v / DEPTH_CELL), int(u / DEPTH_CELL)])
+    return float(depths[int(v / DEPTH_CELL), int(u / DEPTH_CELL)]) if inside else -1.0
+
+
+@helper
+def in_view(depths: Floats, u: float, v: float, depth: float) -> bool:
+    return 0 < depth < depth_at(depths, u, v)

@@ -42,6 +42,7 @@ class Body:
     proportions: Annotated[Floats, "f8", 3]  # as in a DETECTION
     tint: Annotated[Floats, "f8", 3]
     rgb: Annotated[Floats, "f8", 3]
+    last_seen: Annotated[Floats, "f8", 2]  # x and y
     label: int
     mode: int
     fill: float  # the share of its silhouette's box that it covers
@@ -50,8 +51,10 @@ class Body:
     outside_s: float  # time spent wholly outside the frame
     changing_s: float  # time left to a change of size or colour
     novelty: float  # what its arrival has been charged so far
+    support: float  # what it would cost to call all its sightings false
     excused: int  # a bit for each occluder that it may overlap, and the top one for objects
     known: bool  # it has been seen clearly
+    just_seen: bool  # it has not been hidden since it was last seen
     missed: bool  # in the last frame it should have been seen
     claimed: bool  # a detection of this frame is it
 
@@ -88,7 +91,7 @@ def record_event(story: Story, kind: int, label: int, circumstance: int, cost: f
     story.kinds[slot], story.labels[slot], story.circumstances[slot], story.costs[slot] = kind, label, circumstance, cost
     story.events += 1
     story.cost += cost
-    story.key += (1 + kind + 8 * label) ** 3 * 2654435761 % 1_000_000_007  # the order does not matter
+    story.key += (1 + kind + 8 * label * (kind > APPEAR)) ** 3 * 2654435761 % 1_000_000_007  # of the events in any order
     return -cost
 
 

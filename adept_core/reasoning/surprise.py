@@ -6,10 +6,10 @@ import numpy as np
 
 from adept_core.arrays import Floats, Records
 from adept_core.reasoning import state
-from adept_core.scene.belief import Cause, Story
+from adept_core.scene.belief import Cause, EventName, Story
 from adept_core.scene.colour import colour_name
 
-_EVENTS = {
+_EVENTS: dict[int, tuple[EventName, str]] = {
     state.NEW_OBJECT: ("new_object", "{} came out of a place where it was unlikely to be"),
     state.APPEAR: ("appear", "{} appeared in a place that was known to be empty"),
     state.VANISH: ("vanish", "{} disappeared in plain view"),
@@ -25,7 +25,6 @@ _IN_CIRCUMSTANCES = {
     (state.PASS_THROUGH, state.WITH_SCREEN): "the screen and {} passed through each other",
     (state.PASS_THROUGH, state.WITH_WALL): "{} passed through the wall",
 }
-EVENT_NAMES = tuple(name for name, _ in _EVENTS.values())
 _STORIES_SHOWN = 4
 _FREE = 0.5  # an arrival that costs less is ordinary, and no part of a story's description
 _Key = tuple[int, int, int]  # kind, label, circumstance

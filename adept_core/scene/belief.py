@@ -1,13 +1,15 @@
 """What reasoning holds to be true after one frame."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from adept_core.arrays import Records
 from adept_core.scene.camera import Camera
 from adept_core.scene.cuboid import HX, HY, THICK
+
+EventName = Literal["new_object", "appear", "vanish", "jump", "pass_through", "resize", "recolour", "defy_gravity"]
 
 BELIEVED = np.dtype(
     [
@@ -26,7 +28,7 @@ CLOUD_POINT = np.dtype([("label", "i4"), ("position", "f2", 3), ("weight", "f2")
 class Cause(NamedTuple):
     """A new object or a rare event."""
 
-    event: str
+    event: EventName
     label: int
     explanation: str
 

@@ -19,6 +19,11 @@ def tint(rgb: ArrayLike) -> Floats:
     return np.asarray(lifted / total + _LIGHTNESS_WEIGHT * np.log(total))
 
 
+def paint_distance(a: ArrayLike, b: ArrayLike) -> float:
+    """Between two RGB colours' tints."""
+    return float(np.linalg.norm(tint(a) - tint(b)))
+
+
 def colour_name(rgb: ArrayLike) -> str:
     """The everyday word for an RGB colour in 0 to 255."""
     hue, saturation, value = colorsys.rgb_to_hsv(*np.asarray(rgb, float) / 255)

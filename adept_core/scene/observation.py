@@ -7,6 +7,7 @@ import numpy as np
 from adept_core.arrays import Ints, Records
 from adept_core.scene.camera import Camera
 
+WORKING_PIXELS, WORKING_MULTIPLE = 480 * 320, 4  # perception scales frames to this area, and sides to this multiple
 LEFT, TOP, RIGHT, BOTTOM = range(4)
 
 DETECTION = np.dtype(
@@ -31,6 +32,7 @@ OCCLUDER = np.dtype([("label", "i4"), ("visible", "?"), ("cuboid", "f8", 7), ("r
 @dataclass(frozen=True)
 class Observation:
     time_s: float
+    source_size: tuple[int, int]  # width and height of the clip's own frames
     camera: Camera  # in the pixels of the frame as perception scaled it
     detections: Records  # a DETECTION for each object in view
     occluders: Records  # an OCCLUDER for each screen and wall, hidden ones too

@@ -47,6 +47,7 @@ def random_look(rng: Generator, plain_stage: bool) -> Look:
         ambient=tuple(rng.uniform(0.2, 0.6) * rng.uniform(0.95, 1.05, 3)),
         lights=(lights[0], lights[1]),
         bleed=rng.uniform(0.5, 2.2),
+        bounce=rng.uniform(0.03, 0.6),
         seed=int(rng.integers(2**31)),
     )
 
@@ -62,12 +63,13 @@ def _paint(rng: Generator, others: list[Body]) -> dict[str, object]:
     if others and rng.random() < 0.12:  # touching bodies of one colour must still be told apart
         colour = others[rng.integers(len(others))].colour
     mottle = rng.uniform(0.1, 0.9) if rng.random() < 0.15 else 0
-    return {"name": f"body{len(others)}", "colour": colour, "mottle": mottle, "gloss": rng.random() ** 3 * 0.6}
+    finish = {"mottle": mottle, "gloss": rng.random() ** 3 * 0.6, "sheen": rng.random()}
+    return {"name": f"body{len(others)}", "colour": colour, **finish}
 
 
 def _screen(rng: Generator, y: float, widest: float) -> dict[str, object]:
     wide, tall = rng.uniform(0.35, widest), rng.uniform(0.45, 1.05)
-    tilts = rng.choice([0, 0, 90, *rng.uniform(0, 90, 3), rng.uniform(55, 75), rng.uniform(-90, 0), -90], 2)
+    tilts = rng.choice([0, 0, 90, *rng.uniform(0, 90, 3), *rng.uniform(50, 78, 2), rng.uniform(-90, 0), -90], 2)
     at = (rng.normal(0.2, 0.3), y)
     slid = (at[0], y + rng.normal(0, 0.2))
     return {
@@ -89,6 +91,7 @@ def _wall(rng: Generator) -> dict[str, object]:
 def _object(rng: Generator, others: list[Body]) -> dict[str, object]:
     shape = training_shape(rng)
     proportions = load_shape(shape).half_extents * np.exp(rng.normal(0, 0.1, 3))
+    proportions[rng.integers(3)] *= rng.uniform(0.3, 0.7) if rng.random() < 0.15 else 1
     size = rng.uniform(0.2, 0.42) if rng.random() < 0.75 else rng.uniform(0.09, 0.65)
     x = rng.uniform(-2.4, -0.4) if rng.random() < 0.85 else rng.uniform(-3, 2)
     y = rng.uniform(-3.3, 3.3)

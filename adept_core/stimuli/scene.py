@@ -1,5 +1,6 @@
 """A scene as plain data. The simulator and the renderer only read it."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -34,6 +35,7 @@ class Cue(Data):
     solid: bool | None = None  # whether other bodies stop it
     floor: bool | None = None  # whether the floor stops it
     gravity: float | None = None  # as a multiple of the scene's
+    unseen: bool = False  # it is a mistake if the body is in view at this time
 
 
 class Body(Data):
@@ -46,6 +48,7 @@ class Body(Data):
     colour: Colour
     mottle: Share = 0.0  # strength of its surface pattern
     gloss: Share = 0.1
+    sheen: Share = 0.3  # how much it mirrors at a grazing angle
     at: tuple[float, float]  # an object's centre, or the middle of a screen's hinge
     elevation: float = Field(0, ge=0)  # of an object's underside
     yaw_deg: float = 0.0
@@ -82,6 +85,7 @@ class Look(Data):
         Light(position=(4, 5, 4), radius=2.5, colour=(0.18, 0.18, 0.2)),
     )
     bleed: float = Field(1, ge=0)  # strength of the light that bodies reflect onto their surroundings
+    bounce: Share = 0.4  # the light that comes up from the floor, relative to the ambient light
     seed: int = 0  # of the textures
 
 
@@ -104,3 +108,9 @@ class State:
     half_extents: Floats  # (3,)
     velocity: Floats  # (3,)
     colour: Colour
+
+    @property
+    def tilt_and_yaw(self) -> tuple[float, float]:
+        """Of a screen or wall, in radians."""
+        turn = self.rotation
+        return math.atan2(-turn[2, 0], turn[2, 2]), math.atan2(-turn[0, 1], turn[1, 1])

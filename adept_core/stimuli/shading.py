@@ -31,8 +31,9 @@ class Lighting(NamedTuple):
     lights: Floats  # (2, 3, 3) for each light: position, colour, (radius, 0, 0)
     ambient: Vec3
     bleed: float
+    bounce: float
     backdrop_x: float
-    materials: Floats  # (B, 2, 3) for each body: linear albedo, (mottle, gloss, 0)
+    materials: Floats  # (B, 2, 3) for each body: linear albedo, (mottle, gloss, sheen)
     mottle: Floats  # (256, 256)
 
 
@@ -55,7 +56,7 @@ def _gather(bodies: Bodies, light: Lighting, point: Vec3, normal: Vec3, out: Flo
         direction = along(normal, jitter, 0.999)
         body, _, facing = cast(bodies, origin, direction, _FAR)
         for c in range(3):
-            arriving = light.ambient[c] * (1.0 if direction[2] > 0 else 0.6)
+            arriving = light.ambient[c] * (1.0 if direction[2] > 0 else light.bounce)
             if body >= 0:
                 lit = max(0.0, dot(facing, unit(row(light.lights, 0, 0)))) * light.lights[0, 1, c]
                 arriving = light.bleed * light.materials[body, 0, c] * (0.7 * light.ambient[c] + lit)
@@ -129,7 +130,7 @@ def _arriving(
 def _shade(
     camera: Camera, bodies: Bodies, light: Lighting, body: int, point: Vec3, normal: Vec3, at: tuple[float, ...]
 ) -> Vec3:
-    mottle, gloss, _ = row(light.materials, body, 1)
+    mottle, gloss, sheen = row(light.materials, body, 1)
     tone = 1.0
     if mottle > 0:
         x, y, z = in_unit_box(bodies.to_unit, body, point)
@@ -137,6 +138,8 @@ def _shade(
     to_eye = unit(along((camera.x, 0.0, camera.z), point, -1.0))
     halfway = unit(along(to_eye, unit(along(row(light.lights, 0, 0), point, -1.0)), 1.0))
     shine = gloss * (at[0] * max(0.0, dot(normal, halfway)) ** 32 + 0.15 * at[3])
+    mirrored = sheen * (1 - abs(dot(normal, to_eye))) ** 4  # Fresnel's effect
+    tone, shine = tone * (1 - mirrored), shine + mirrored * 0.7 * at[3]
     r, g, b = _irradiance(light, point, normal, at)
     albedo = row(light.materials, body, 0)
     return tone * albedo[0] * r + shine, tone * albedo[1] * g + shine, tone * albedo[2] * b + shine

@@ -13,7 +13,7 @@ from adept_core.scene.cuboid import centre
 from adept_core.stimuli.scene import Body, Cue, Scene, State
 
 _STEPS_PER_S = 200
-_FLOOR, _BODIES = 1, 2  # collision groups
+_FLOOR, _BODIES = 1, 2  # collision groups; PyBullet collides a pair if either's mask has the other's group
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ class _Actor:
         self._set_collisions()
 
     def _set_collisions(self) -> None:
-        meets = (_FLOOR if self.floor else 0) | (_BODIES if self.solid and self.present else 0)
-        pybullet.setCollisionFilterGroupMask(self.id, -1, _BODIES, meets, **self.client)
+        group = _BODIES if self.solid and self.present else 0
+        pybullet.setCollisionFilterGroupMask(self.id, -1, group, group | _FLOOR * self.floor, **self.client)
 
     def _obey(self, cue: Cue) -> None:
         for field in ("colour", "present", "solid", "floor", "gravity"):
@@ -155,7 +155,7 @@ def simulate(scene: Scene) -> Iterator[tuple[State, ...]]:
         )
         # Bullet multiplies the two bodies' coefficients, so with these each body's own apply.
         _set_material(floor, 1.0, 1.0, client)
-        pybullet.setCollisionFilterGroupMask(floor, -1, _FLOOR, _BODIES, physicsClientId=client)
+        pybullet.setCollisionFilterGroupMask(floor, -1, _FLOOR, 0, physicsClientId=client)
         actors = [_Actor(body, client) for body in scene.bodies]
         last_step = (max(1, round(scene.duration_s * scene.fps)) - 1) * steps
         for step in range(last_step + 1):

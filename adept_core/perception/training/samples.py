@@ -2,8 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from numpy.random import Generator
 
 from adept_core.arrays import Image, Ints, Records
 from adept_core.files import write_whole
+from adept_core.parallel import run_jobs
 from adept_core.scene.camera import Camera
 from adept_core.stimuli.random_scenes import random_camera, random_look, random_scene
 from adept_core.stimuli.render import Renderer, amodal_box
@@ -38,9 +38,8 @@ class Sample(NamedTuple):
 
 
 def _truth(camera: Camera, state: State) -> tuple[object, ...]:
-    rotation = state.rotation
-    half = np.abs(rotation) @ state.half_extents if state.body.kind == "object" else state.half_extents
-    yaw, tilt = np.arctan2(-rotation[0, 1], rotation[1, 1]), np.arctan2(-rotation[2, 0], rotation[2, 2])
+    half = np.abs(state.rotation) @ state.half_extents if state.body.kind == "object" else state.half_extents
+    tilt, yaw = state.tilt_and_yaw
     return KINDS.index(state.body.kind), amodal_box(camera, state), state.position, half, yaw, tilt
 
 
@@ -67,7 +66,6 @@ def generate(rng: Generator) -> Iterator[Sample]:
 
 
 def _write_shard(path: Path, seed: tuple[int, int], frames: int) -> None:
-    cv2.setNumThreads(1)
     arrays = {
         f"{field}{index}": np.asarray(value)
         for index, sample in zip(range(frames), generate(np.random.default_rng(seed)), strict=False)
@@ -89,16 +87,9 @@ def load_or_generate(folder: Path, frames: int, seed: int) -> Iterator[Sample]:
     """The first `frames` frames of a seed. Shards that the folder lacks are made on all cores."""
     sizes = [min(SHARD_FRAMES, frames - start) for start in range(0, frames, SHARD_FRAMES)]
     paths = [folder / f"{seed}-{shard:04}-{size}.npz" for shard, size in enumerate(sizes)]
-    pool = ProcessPoolExecutor(mp_context=get_context("spawn"))
-    try:
-        jobs = {
-            path: pool.submit(_write_shard, path, (seed, shard), sizes[shard])
-            for shard, path in enumerate(paths)
-            if not path.exists()
-        }
+    lacking = [(path, (seed, shard), sizes[shard]) for shard, path in enumerate(paths) if not path.exists()]
+    with closing(run_jobs(_write_shard, lacking)) as made:
         for path in paths:
-            if path in jobs:
-                jobs[path].result()
+            while not path.exists():
+                next(made)
             yield from _read_shard(path)
-    finally:
-        pool.shutdown(cancel_futures=True)

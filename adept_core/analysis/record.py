@@ -1,0 +1,152 @@
+"""What an analysis yields for each frame, and what follows from all of them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from adept_core.analysis.request import Request
+from adept_core.arrays import Floats
+from adept_core.scene.belief import Belief, Cause
+from adept_core.scene.observation import Observation
+
+_QUIET = 0.02  # nats; less surprise than this in a frame is no part of an event
+_EVENT_GAP_S = 0.3
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    frame: int
+    observation: Observation
+    belief: Belief
+
+
+class Event(NamedTuple):
+    """A burst of surprise about one thing."""
+
+    frame: int  # the most surprising of the burst
+    event: str
+    object: int
+    surprise: float  # the burst's total
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A clip's results, for all of its frames or for the first so many."""
+
+    request: Request
+    frames: tuple[FrameResult, ...]
+
+    @cached_property
+    def time_s(self) -> Floats:
+        return np.array([result.observation.time_s for result in self.frames])
+
+    @cached_property
+    def surprise(self) -> Floats:
+        return np.array([result.belief.surprise for result in self.frames])
+
+    @cached_property
+    def nll(self) -> Floats:
+        return np.array([result.belief.nll for result in self.frames])
+
+    @cached_property
+    def _window_starts(self) -> list[int]:
+        earliest_s = self.time_s - self.request.settings.score.window_s + 1e-6
+        return list(np.minimum(np.searchsorted(self.time_s, earliest_s), np.arange(len(self.frames))))
+
+    @cached_property
+    def running_score(self) -> Floats:
+        """For each frame, the total surprise within the window that ends there."""
+        if not self.request.settings.additions.windowed_score:
+            return self.nll
+        total = np.r_[0, self.surprise.cumsum()]
+        return np.asarray(total[1:] - total[self._window_starts])
+
+    @property
+    def score(self) -> float:
+        return float(self.running_score.max())
+
+    @property
+    def max_nll(self) -> float:
+        return float(self.nll.max())
+
+    @property
+    def peak_frame(self) -> int:
+        """The most surprising frame of the window that gives the score."""
+        end = int(self.running_score.argmax())
+        if not self.request.settings.additions.windowed_score:
+            return end
+        start = int(self._window_starts[end])
+        return start + int(self.surprise[start : end + 1].argmax())
+
+    @property
+    def surprising(self) -> bool:
+        return self.score > self.request.settings.score.threshold
+
+    @property
+    def score_rule(self) -> str:
+        settings = self.request.settings
+        windowed = f"largest total of surprise within {settings.score.window_s:g} s"
+        return windowed if settings.additions.windowed_score else "largest nll"
+
+    @cached_property
+    def events(self) -> tuple[Event, ...]:
+        """In order of time."""
+        bursts: list[list[tuple[int, Cause]]] = []
+        latest: dict[int, list[tuple[int, Cause]]] = {}
+        for frame in np.flatnonzero(self.surprise > _QUIET).tolist():
+            if cause := self.frames[frame].belief.cause:
+                burst = latest.get(cause.label)
+                if burst is None or self.time_s[frame] - self.time_s[burst[-1][0]] > _EVENT_GAP_S:
+                    burst = latest[cause.label] = []
+                    bursts.append(burst)
+                burst.append((frame, cause))
+        events = []
+        for burst in bursts:
+            shares: Counter[Cause] = Counter()
+            for frame, cause in burst:
+                shares[cause] += self.surprise[frame]
+            cause, total = shares.most_common(1)[0][0], float(shares.total())
+            if total >= self.request.settings.score.least_event:
+                peak = max((frame for frame, _ in burst), key=self.surprise.__getitem__)
+                events.append(Event(peak, cause.event, cause.label, total, cause.explanation))
+        return tuple(sorted(events))
+
+    @property
+    def main_event(self) -> Event | None:
+        """The event nearest to the peak."""
+        return min(self.events, key=lambda event: abs(event.frame - self.peak_frame), default=None)
+
+
+class Summary(NamedTuple):
+    """A clip's row of summary.csv. A clip that failed has only its name and the error."""
+
+    clip: str
+    frames: int | None = None
+    score: float | None = None
+    max_nll: float | None = None
+    peak_frame: int | None = None
+    error: str = ""
+    surprising: int | None = None
+    event: str = ""
+    explanation: str = ""
+    source: str = ""
+
+    @classmethod
+    def of(cls, name: str, analysis: Analysis) -> "Summary":
+        event = analysis.main_event
+        return cls(
+            name,
+            len(analysis.frames),
+            analysis.score,
+            analysis.max_nll,
+            analysis.peak_frame,
+            "",
+            int(analysis.surprising),
+            event.event if event else "",
+            event.explanation if event else "",
+            str(analysis.request.clip),
+        )

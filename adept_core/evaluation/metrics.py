@@ -1,0 +1,116 @@
+"""Relative accuracy (the paper's section 5.1), its bootstrap interval, and AUC."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from adept_core.clips.manifest import ADEPT_SCENARIOS, SHAPE_CLASSES, Entry
+
+_RESAMPLES = 2000
+_USUAL_ORDER = {name: rank for rank, name in enumerate((*ADEPT_SCENARIOS, *SHAPE_CLASSES))}
+# Smith et al. (2019), Table 1.
+PAPER = {
+    "all": 0.79,
+    "create": 0.77,
+    "vanish": 0.83,
+    "short-overturn": 0.79,
+    "long-overturn": 0.73,
+    "visible-discontinuous": 0.80,
+    "invisible-discontinuous": 0.79,
+    "delay": 0.76,
+    "block": 0.68,
+    "geometric": 0.84,
+    "real-life": 0.85,
+    "in-class": 0.79,
+    "out-class": 0.68,
+}
+
+
+class Accuracy(NamedTuple):
+    subset: str
+    relative_accuracy: float
+    low: float
+    high: float
+    auc: float
+    groups: int
+
+
+class Pair(NamedTuple):
+    """A surprise that does not outscore one of its controls."""
+
+    group: str
+    scenario: str
+    shape_class: str
+    surprise_clip: str
+    control_clip: str
+    surprise_score: float
+    control_score: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    accuracies: list[Accuracy]  # all; each scenario; each shape class
+    wrong_pairs: list[Pair]
+    missing: list[Entry]  # listed, but with no score
+    unpaired: list[str]  # groups that are left with no surprise or no control, and so do not count
+
+
+def ordered_share(surprises: ArrayLike, controls: ArrayLike) -> float:
+    """The share of pairs in which the surprise scores higher, a tie counting one half."""
+    ranked, scores = np.sort(controls), np.asarray(surprises)
+    below = np.searchsorted(ranked, scores, "left") + np.searchsorted(ranked, scores, "right")
+    return float(below.mean() / (2 * len(ranked)))
+
+
+def _split(entries: Iterable[Entry], scores: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
+    sides: dict[str, dict[str, float]] = defaultdict(dict)
+    for entry in entries:
+        if entry.clip in scores:
+            sides[entry.label][entry.clip] = scores[entry.clip]
+    return sides["surprise"], sides["control"]
+
+
+def _accuracy(subset: str, groups: list[list[Entry]], scores: Mapping[str, float]) -> Accuracy:
+    def share(entries: Iterable[Entry]) -> float:
+        return ordered_share(*(list(side.values()) for side in _split(entries, scores)))
+
+    shares = np.array([share(group) for group in groups])
+    values, counts = np.unique(shares, return_counts=True)
+    resampled = np.random.default_rng(0).multinomial(len(shares), counts / len(shares), _RESAMPLES) @ values / len(shares)
+    low, high = np.percentile(resampled, (2.5, 97.5)).tolist()
+    return Accuracy(subset, float(shares.mean()), low, high, share(entry for group in groups for entry in group), len(groups))
+
+
+def evaluate(entries: list[Entry], scores: Mapping[str, float]) -> Evaluation:
+    """`scores` is keyed by the entries' `clip`. The interval resamples groups; AUC pools a subset's clips."""
+    groups: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.group:
+            groups[entry.group].append(entry)
+    paired = {name: group for name, group in groups.items() if all(_split(group, scores))}
+    subsets = [("all", list(paired.values()))] if paired else []
+    for field in ("scenario", "shape_class"):
+        members: dict[str, list[list[Entry]]] = defaultdict(list)
+        for group in paired.values():
+            for name in {getattr(entry, field) for entry in group} - {""}:
+                members[name].append(group)
+        subsets += sorted(members.items(), key=lambda item: (_USUAL_ORDER.get(item[0], len(_USUAL_ORDER)), item[0]))
+    wrong = []
+    for name, group in paired.items():
+        surprises, controls = _split(group, scores)
+        wrong += [
+            Pair(name, group[0].scenario, group[0].shape_class, surprise, control, high, low)
+            for surprise, high in surprises.items()
+            for control, low in controls.items()
+            if high <= low
+        ]
+    return Evaluation(
+        [_accuracy(name, members_, scores) for name, members_ in subsets],
+        sorted(wrong, key=lambda pair: pair.surprise_score - pair.control_score),
+        [entry for entry in entries if entry.clip not in scores],
+        [name for name in groups if name not in paired],
+    )

@@ -1,0 +1,85 @@
+"""Where an evaluation's clips and scores come from, and matching them to its entries."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from adept_core.clips.clip import find_clips
+from adept_core.clips.manifest import MANIFEST, Entry, adept_entries, clip_key, read_manifest
+from adept_core.errors import InputError
+from adept_core.files import read_text
+from adept_core.tables import read_table
+
+T = TypeVar("T")
+_NO_SCORE = ("", "na", "n/a", "#n/a", "nan", "none", "null")
+
+
+def _score(value: object, place: str) -> float:
+    """NaN for a blank."""
+    text = str(value).replace("−", "-").casefold()
+    try:
+        return math.nan if text in _NO_SCORE else float(text.replace(",", "."))
+    except ValueError:
+        raise InputError(f"{place}: the score {value!r} is not a number") from None
+
+
+def read_scores(path: Path) -> dict[str, float]:
+    """A JSON object from clip names to scores, or a CSV table with `clip` and `score`. Blank scores are left out."""
+    if path.suffix.lower() == ".json":
+        try:
+            pairs = json.loads(read_text(path), object_pairs_hook=tuple)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: not valid JSON: {error}") from error
+        if not isinstance(pairs, tuple):
+            raise InputError(f"{path}: must be one JSON object, from clip names to scores")
+        rows = [(name.strip(), value, f"{path}, {name}") for name, value in pairs]
+    else:
+        rows = [(row["clip"], row["score"], f"{path}, line {line}") for line, row in read_table(path, ("clip", "score"))]
+        if any("." in value for _, value, _ in rows) and (commas := [place for _, value, place in rows if "," in value]):
+            raise InputError(f"{commas[0]}: this score has a comma and others have a point; use one decimal mark, and no other")
+    scores: dict[str, float] = {}
+    for name, value, place in rows:
+        if not math.isnan(score := _score(value, place)) and scores.setdefault(clip_key(name), score) != score:
+            raise InputError(f"{place}: {name} has two different scores")
+    return scores
+
+
+def match(entries: Iterable[Entry], known: Mapping[str, T]) -> dict[str, T]:
+    """For each entry's clip, the value of that path; failing that, of that bare name if there is no doubt."""
+    clips, by_key = {entry.clip for entry in entries}, {clip_key(name): value for name, value in known.items()}
+    offered, wanted = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for keys, by_name in ((by_key, offered), (map(clip_key, clips), wanted)):
+        for key in keys:
+            by_name[PurePosixPath(key).name].add(key)
+    found = {}
+    for clip in clips:
+        name = PurePosixPath(clip_key(clip)).name
+        if clip in known:
+            found[clip] = known[clip]
+        elif clip_key(clip) in by_key:
+            found[clip] = by_key[clip_key(clip)]
+        elif len(offered[name]) == len(wanted[name]) == 1:
+            found[clip] = by_key[next(iter(offered[name]))]
+    return found
+
+
+def folder_entries(folder: Path, paths: list[Path], manifest: Path | None = None) -> tuple[list[Entry], dict[str, Path]]:
+    """The entries for a folder whose clips are `paths`, and the path of each clip that is there."""
+    manifest = manifest or next((path for path in folder.iterdir() if path.name.casefold() == MANIFEST), None)
+    entries = read_manifest(manifest) if manifest else adept_entries(path.name for path in paths)
+    root = folder.absolute()
+    inside = {path.relative_to(root).as_posix(): path for path in paths if path.is_relative_to(root)}
+    listed = {entry.clip: root / entry.clip for entry in entries if (root / entry.clip).is_file()}
+    return entries, match(entries, inside) | listed
+
+
+def evaluation_set(folder: Path, manifest: Path | None = None) -> tuple[list[Entry], dict[str, Path]]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    entries, paths = folder_entries(folder, find_clips([folder]), manifest)
+    if not entries:
+        raise InputError(f"{folder}: has no {MANIFEST}, and no clips with the ADEPT data set's names")
+    return entries, paths
