@@ -75,8 +75,8 @@ class Motion(_Section):
     least_bounce_speed: float = _number(0.25, "A slower rebound ends a flight.")
     contact_margin: float = _number(0.05, "Bodies this near may collide.")
     collision_rate: float = _number(15.0, "How soon they then do.")
-    contact_tolerance: float = _positive(0.15, "Overlap that coarse shapes excuse.")
-    overlap_cost: float = _number(2.3, "Cost a frame of deeper overlap; it doubles with the depth.")
+    contact_tolerance: float = _positive(0.12, "Overlap that coarse shapes excuse.")
+    overlap_cost: float = _number(2.3, "Cost a frame of deeper overlap; it grows with the depth.")
     forget_after_s: float = _number(1.0, "Time outside the frame after which an object is dropped.")
 
 
@@ -112,11 +112,13 @@ class Sight(_Section):
 class Novelty(_Section):
     """New objects and rare events."""
 
-    rare_event_cost: float = _number(18.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100)
+    rare_event_cost: float = _number(
+        18.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100
+    )
     unseen_density: float = _positive(0.1, "Never-seen objects on a square unit of floor at the start.")
     clearing_rate: float = _number(17.0, "How fast looking at a place rules them out.")
     unseen_height: float = _positive(0.1, "A place counts as seen if a point at this height is.")
-    entry_reach_px: float = _positive(20.0, "How far from the frame's edge an entering object is first seen.")
+    entry_reach_px: float = _positive(14.0, "How far from the frame's edge an entering object is first seen.")
     place_cost: float = _number(4.0, "Cost of the coincidence that a new object is just where it is.")
     look_cost: float = _number(2.0, "The same for its size and colour.")
     airborne_share: float = _number(0.1, "The share of new objects that are in the air.", 1e-6, 0.99)
@@ -131,7 +133,7 @@ class Search(_Section):
     poor_fit_cost: float = _number(3.0, "A fit this poor makes the filter try other accounts.")
     exploration: float = _number(0.4, "The share of particles that then try them.", 0.01, 0.9)
     split_sd: float = _positive(0.12, "A hidden object's place is sampled once it is this unsure.")
-    stories: int = Field(16, description="How many rival stories keep particles.", ge=1, le=256)
+    stories: int = Field(default=16, description="How many rival stories keep particles.", ge=1, le=256)
     story_cost: float = _number(32.0, "A story this far behind the best is dropped.")
     story_tempering: float = _chance(0.2, "A story's particles go with its probability to this power.")
 
@@ -145,9 +147,9 @@ class Score(_Section):
 
 
 class Settings(_Section):
-    version: Literal[1] = Field(1, description="The version of this format.")
-    particles: int = Field(1024, description="Number of particles.", ge=MIN_PARTICLES, le=MAX_PARTICLES)
-    seed: int = Field(0, description="The same seed gives the same result.", ge=0, lt=2**63)
+    version: Literal[1] = Field(default=1, description="The version of this format.")
+    particles: int = Field(default=1024, description="Number of particles.", ge=MIN_PARTICLES, le=MAX_PARTICLES)
+    seed: int = Field(default=0, description="The same seed gives the same result.", ge=0, lt=2**63)
     additions: Additions = Additions()
     motion: Motion = Motion()
     sight: Sight = Sight()

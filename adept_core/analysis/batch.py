@@ -20,7 +20,9 @@ SUMMARY = "summary.csv"
 Progress = Callable[[float, Summary | None], object]  # clips done so far, and the one that just ended
 
 
-def _analyze_one(clip: Clip, like: Request, out: Path, use_cache: bool, progress: Callable[[FrameResult], object] | None) -> Summary:
+def _analyze_one(
+    clip: Clip, like: Request, out: Path, use_cache: bool, progress: Callable[[FrameResult], object] | None
+) -> Summary:
     request = replace(like, clip=clip.path)
     try:
         earlier = read_record(out / clip.name)
@@ -44,7 +46,12 @@ def _names_in_use(out: Path, paths: list[Path]) -> Iterable[str]:
 
 
 def analyze_all(
-    paths: list[Path], like: Request, out: Path, jobs: int | None = None, use_cache: bool = True, progress: Progress | None = None
+    paths: list[Path],
+    like: Request,
+    out: Path,
+    jobs: int | None = None,
+    use_cache: bool = True,
+    progress: Progress | None = None,
 ) -> list[Summary]:
     """Analyse each clip as `like` asks, skipping those that the folder already has. Writes the summary."""
     report = progress or (lambda done, summary: None)
@@ -59,13 +66,19 @@ def analyze_all(
         return lambda result: report(len(summaries) + result.frame / max(frames, result.frame + 1), None)
 
     try:
-        with closing(run_jobs(_analyze_one, [(c, like, out, use_cache, frame_progress(c)) for c in clips], jobs)) as ended:
+        with closing(
+            run_jobs(_analyze_one, [(c, like, out, use_cache, frame_progress(c)) for c in clips], jobs)
+        ) as ended:
             for index, summaries[index] in ended:
                 report(len(summaries), summaries[index])
     except BrokenProcessPool as error:
-        raise InputError("a worker process was killed, perhaps for lack of memory; run the command again to resume") from error
+        raise InputError(
+            "a worker process was killed, perhaps for lack of memory; run the command again to resume"
+        ) from error
     finally:
-        unfinished = [Summary(clip.name, error="the run ended before this clip", source=str(clip.path)) for clip in clips]
+        unfinished = [
+            Summary(clip.name, error="the run ended before this clip", source=str(clip.path)) for clip in clips
+        ]
         rows = [summaries.get(index, row) for index, row in enumerate(unfinished)]
         write_table(out / SUMMARY, Summary._fields, rows)
     return rows

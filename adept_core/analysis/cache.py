@@ -29,14 +29,17 @@ def _path(key: str) -> Path:
 
 def _trim() -> None:
     """Delete the entries that were used longest ago, down to the limit."""
-    entries = sorted(((entry.stat(), entry.path) for entry in os.scandir(_path("").parent)), key=lambda e: -e[0].st_mtime)
+    entries = sorted(
+        ((entry.stat(), entry.path) for entry in os.scandir(_path("").parent)), key=lambda e: -e[0].st_mtime
+    )
     total = 0
     for status, path in entries:
         if (total := total + status.st_size) > MAX_BYTES:
             Path(path).unlink(missing_ok=True)
 
 
-def _store(key: str, plain: object, **ragged: Sequence[Records]) -> None:
+def store_plain(key: str, plain: object, **ragged: Sequence[Records]) -> None:
+    """Keep what JSON can hold, and lists of arrays."""
     global _unchecked_bytes
     arrays = {"plain": np.frombuffer(json.dumps(plain).encode(), np.uint8)}
     for name, parts in ragged.items():
@@ -62,8 +65,13 @@ def _fetch(key: str, *names: str) -> tuple[Any, list[Iterator[Records]]] | None:
     return plain, parts
 
 
+def fetch_plain(key: str) -> Any:
+    found = _fetch(key)
+    return found and found[0]
+
+
 def store_observations(key: str, observations: Sequence[Observation]) -> None:
-    _store(
+    store_plain(
         key,
         [(o.time_s, o.source_size, o.camera, [label for label, _ in o.outlines]) for o in observations],
         detections=[o.detections for o in observations],
@@ -90,7 +98,7 @@ def fetch_observations(key: str) -> list[Observation] | None:
 
 
 def store_beliefs(key: str, beliefs: Sequence[Belief]) -> None:
-    _store(
+    store_plain(
         key,
         [(b.camera, b.nll, b.surprise, b.cause, b.stories, b.effective_particles) for b in beliefs],
         objects=[b.objects for b in beliefs],

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.colors import is_color_like, to_rgb
-from scipy.spatial.transform import Rotation
 
 from adept_core.arrays import Floats
 from adept_core.clips.frames import read_frames, resized
@@ -40,7 +39,7 @@ def true_views(camera: Camera, bodies: list[TrueBody]) -> list[TrueView]:
         u, v, depth = project(camera, *body.location)
         if depth <= 0:
             continue
-        half = np.linalg.norm(Rotation.from_euler("xyz", body.rotation).as_matrix() * body.scale, axis=1)
+        half = body.half_extents
         wide, high = half[1], np.hypot(half[2] * camera.cos, half[0] * camera.sin)
         box = np.array([u, v, u, v]) + np.array([-wide, -high, wide, high]) * camera.focal / depth
         left, top, right, bottom = np.r_[np.floor(box[:2] / DEPTH_CELL), np.ceil(box[2:] / DEPTH_CELL)].astype(int)
@@ -51,12 +50,14 @@ def true_views(camera: Camera, bodies: list[TrueBody]) -> list[TrueView]:
         if len(rows):
             seen = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
             seen = (seen + np.tile(np.maximum([left, top], 0), 2)) * DEPTH_CELL
-        views.append(TrueView(body, box, seen, len(rows) / ((right - left) * (bottom - top)), half / (high, wide, high)))
+        views.append(
+            TrueView(body, box, seen, len(rows) / ((right - left) * (bottom - top)), half / (high, wide, high))
+        )
     return views
 
 
 def _rgb(body: TrueBody) -> Floats:
-    return 255 * np.array(to_rgb(body.color if is_color_like(body.color) else "gray"))
+    return np.asarray(np.multiply(255, to_rgb(body.color if is_color_like(body.color) else "gray")))
 
 
 def observe_truth(clip: Path, fps: float | None) -> Iterator[Observation]:
@@ -76,7 +77,18 @@ def observe_truth(clip: Path, fps: float | None) -> Iterator[Observation]:
             area, rgb = share * _FILL * np.prod(box[2:] - box[:2]), _rgb(body)
             airborne = _LOG_ODDS if body.location[2] > max(body.scale) + _AIRBORNE_ABOVE else -_LOG_ODDS
             detections.append(
-                (in_view[body.name], box, [_EDGE_SD_PX] * 4, seen, area, proportions, rgb, tint(rgb), airborne, _LOG_ODDS)
+                (
+                    in_view[body.name],
+                    box,
+                    [_EDGE_SD_PX] * 4,
+                    seen,
+                    area,
+                    proportions,
+                    rgb,
+                    tint(rgb),
+                    airborne,
+                    _LOG_ODDS,
+                )
             )
         occluders = [(in_view[b.name], True, b.cuboid, _rgb(b)) for b in solids]
         size = (frame.rgb.shape[1], frame.rgb.shape[0])

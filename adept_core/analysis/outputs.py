@@ -16,7 +16,7 @@ from adept_core.scene.camera import project
 
 RECORD = "analysis.json"
 _FILES = ("trace.csv", "objects.csv", "events.csv", "trace.png")
-_OBJECT_COLUMNS = "frame object kind visible x y z u v existence half_x half_y half_z yaw_deg tilt_deg".split()  # noqa: SIM905
+_OBJECT_COLUMNS = "frame,object,kind,visible,x,y,z,u,v,existence,half_x,half_y,half_z,yaw_deg,tilt_deg"
 
 
 def _object_rows(result: FrameResult) -> Iterator[tuple[object, ...]]:
@@ -29,10 +29,29 @@ def _object_rows(result: FrameResult) -> Iterator[tuple[object, ...]]:
 
     for label, existence, visible, position, _, half, _ in belief.objects.tolist():
         if existence >= 0.5:
-            yield result.frame, label, "object", int(visible >= 0.5), *place(*position.tolist()), existence, *half.tolist(), None, None
+            yield (
+                result.frame,
+                label,
+                "object",
+                int(visible >= 0.5),
+                *place(*position.tolist()),
+                existence,
+                *half.tolist(),
+                None,
+                None,
+            )
     for label, visible, shape, _ in belief.occluders.tolist():
         angles = np.degrees(shape[[cuboid.YAW, cuboid.TILT]])
-        yield result.frame, label, "occluder", int(visible), *place(*cuboid.centre(shape)), 1.0, *shape[cuboid.THICK :], *angles
+        yield (
+            result.frame,
+            label,
+            "occluder",
+            int(visible),
+            *place(*cuboid.centre(shape)),
+            1.0,
+            *shape[cuboid.THICK :],
+            *angles,
+        )
 
 
 def write_outputs(folder: Path, name: str, analysis: Analysis) -> None:
@@ -43,7 +62,7 @@ def write_outputs(folder: Path, name: str, analysis: Analysis) -> None:
     (folder / RECORD).unlink(missing_ok=True)
     columns = range(len(analysis.frames)), analysis.time_s, analysis.surprise, analysis.nll
     write_table(trace, ("frame", "time_s", "surprise", "nll"), zip(*columns, strict=True))
-    write_table(objects, _OBJECT_COLUMNS, (row for result in analysis.frames for row in _object_rows(result)))
+    write_table(objects, _OBJECT_COLUMNS.split(","), (row for result in analysis.frames for row in _object_rows(result)))
     write_table(events, Event._fields, analysis.events)
     save_figure(trace_figure(name, analysis), plot)
     record = {
@@ -66,6 +85,8 @@ def read_record(folder: Path) -> tuple[str, Summary] | None:
     """The key and summary of a complete folder."""
     try:
         record: dict[str, Any] = json.loads((folder / RECORD).read_bytes())
-        return (record["key"], Summary(**record["summary"])) if all((folder / file).exists() for file in _FILES) else None
+        return (
+            (record["key"], Summary(**record["summary"])) if all((folder / file).exists() for file in _FILES) else None
+        )
     except (OSError, ValueError, KeyError, TypeError):
         return None

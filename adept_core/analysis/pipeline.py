@@ -59,7 +59,12 @@ def run(request: Request, use_cache: bool = True) -> Generator[FrameResult, None
 
 
 def _request(
-    clip: Where, settings: Settings | None, particles: int | None, seed: int | None, fps: float | None, weights: Where | None
+    clip: Where,
+    settings: Settings | None,
+    particles: int | None,
+    seed: int | None,
+    fps: float | None,
+    weights: Where | None,
 ) -> Request:
     settings = (settings or Settings()).changed(particles=particles, seed=seed)
     return Request(Path(clip), settings, fps, Path(weights or SHIPPED_WEIGHTS))

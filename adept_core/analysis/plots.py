@@ -27,7 +27,13 @@ def draw_trace(axes: Axes, analysis: Analysis) -> None:
     axes.plot(time_s, analysis.nll, color=palette.NLL, linewidth=0.7, label="−log p(frame | past)")
     axes.fill_between(time_s, analysis.surprise, color=palette.SURPRISE, linewidth=0, label="surprise")
     if analysis.request.settings.additions.windowed_score:
-        axes.plot(time_s, analysis.running_score, color=palette.SURPRISE, linewidth=1.2, label=f"its total over {score.window_s:g} s")
+        axes.plot(
+            time_s,
+            analysis.running_score,
+            color=palette.SURPRISE,
+            linewidth=1.2,
+            label=f"its total over {score.window_s:g} s",
+        )
     axes.axhline(score.threshold, color=palette.NLL, linestyle=":", linewidth=1, label="threshold")
     top = 1.25 * max(analysis.score, analysis.max_nll, score.threshold)
     for event in sorted(analysis.events, key=lambda event: -event.surprise)[:_MOST_LABELS]:

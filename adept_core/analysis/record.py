@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adept_core.analysis.request import Request
-from adept_core.arrays import Floats
+from adept_core.arrays import Floats, Ints
 from adept_core.scene.belief import Belief, Cause
 from adept_core.scene.observation import Observation
 
@@ -53,17 +53,33 @@ class Analysis:
         return np.array([result.belief.nll for result in self.frames])
 
     @cached_property
-    def _window_starts(self) -> list[int]:
+    def _window_starts(self) -> Ints:
         earliest_s = self.time_s - self.request.settings.score.window_s + 1e-6
-        return list(np.minimum(np.searchsorted(self.time_s, earliest_s), np.arange(len(self.frames))))
+        return np.asarray(np.minimum(np.searchsorted(self.time_s, earliest_s), np.arange(len(self.frames))))
 
     @cached_property
     def running_score(self) -> Floats:
         """For each frame, the total surprise within the window that ends there."""
         if not self.request.settings.additions.windowed_score:
             return self.nll
-        total = np.r_[0, self.surprise.cumsum()]
+        return self._windowed(self.surprise)
+
+    def _windowed(self, surprise: Floats) -> Floats:
+        total = np.r_[0, surprise.cumsum()]
         return np.asarray(total[1:] - total[self._window_starts])
+
+    @cached_property
+    def by_object(self) -> dict[int, tuple[Floats, Floats]]:
+        """For each object of an event, its colour, and its share of the surprise within the window."""
+        labels = np.array([result.belief.cause.label if result.belief.cause else -1 for result in self.frames])
+        shares = {}
+        for label in dict.fromkeys(event.object for event in self.events):
+            near = (self.frames[k].belief.objects for k in np.flatnonzero(labels == label))
+            rgb = next(
+                (rgb for objects in near for rgb in objects["rgb"][objects["label"] == label]), np.full(3, 128.0)
+            )
+            shares[label] = rgb, self._windowed(self.surprise * (labels == label))
+        return shares
 
     @property
     def score(self) -> float:

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _hash_files(stamps: tuple[_Stamp, ...]) -> str:
     digests = []
     for path, *_ in stamps:
@@ -36,12 +36,17 @@ def _content(paths: list[Path]) -> str:
     return _hash_files(tuple((p, (s := p.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for p in paths))
 
 
+def clip_hash(clip: Path) -> str:
+    return _content(frame_files(clip) if clip.is_dir() else [clip])
+
+
 @cache
 def program_version() -> str:
     """The release, and a hash of the model's code, so that an edited checkout never reuses old results."""
     core = Path(__file__).parents[1]
     parts = ("scene", "clips", "perception", "reasoning", "analysis")
-    return f"{version('adept-studio')}+{_content([p for part in parts for p in sorted((core / part).glob('*.py'))])[:8]}"
+    sources = [path for part in parts for path in sorted((core / part).glob("*.py"))]
+    return f"{version('adept-studio')}+{_content(sources)[:8]}"
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,10 @@ class Request:
     def perception_key(self) -> str:
         """Equal for two requests only if perception must give the same observations."""
         try:
-            clip = (frame_files(self.clip), self.fps or DEFAULT_FPS) if self.clip.is_dir() else ([self.clip], None)
+            fps = float(self.fps or DEFAULT_FPS) if self.clip.is_dir() else None
             truth = truth_path(self.clip) if self.true_states else None
             source = _content([truth]) if truth else (self.weights_hash(), self.settings.additions.camera_estimate)
-            return _digest(program_version(), _content(clip[0]), clip[1], self.true_states, source)
+            return _digest(program_version(), clip_hash(self.clip), fps, self.true_states, source)
         except OSError as error:
             raise InputError(f"{error.filename}: {error.strerror}") from error
 

@@ -34,7 +34,10 @@ def analyze(
 
 def export(
     clip: Annotated[Path, typer.Argument(help="A video, or a folder of numbered images.")],
-    out: Annotated[Path, typer.Option(help="A figure (.png, .svg, .pdf), a film of the three panes (.mp4), or a folder for the tables.")],
+    out: Annotated[
+        Path,
+        typer.Option(help="A figure (.png, .svg, .pdf), a film of the three panes (.mp4), or a folder for the tables."),
+    ],
     particles: common.Particles = None,
     seed: common.Seed = None,
     fps: common.Fps = None,
@@ -54,7 +57,8 @@ def export(
         task = bar.add_task("Analysing", total=promised_frames(clip))
         analysis = complete(request, cache, lambda _: bar.advance(task))
         task = bar.add_task("Drawing", total=len(analysis.frames))
-        export_analysis(analysis, out, lambda done: bar.update(task, completed=done))
+        for done in export_analysis(analysis, out):
+            bar.update(task, completed=done)
     console.print(f"Wrote {out}.")
 
 

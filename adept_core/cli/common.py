@@ -1,15 +1,12 @@
 """Options and output that several commands share."""
 
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-from adept_core.errors import InputError
 
 if TYPE_CHECKING:
     from adept_core.analysis.record import Summary
@@ -37,17 +34,20 @@ Cache = Annotated[bool, typer.Option(help="Reuse finished analyses of the same c
 
 
 def progress_bar() -> Progress:
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=errors, redirect_stdout=console.is_terminal, transient=True, disable=not errors.is_terminal)
-
-
-def need_simulator() -> None:
-    if not all(map(find_spec, ("pybullet", "simpleeval", "trimesh"))):
-        raise InputError('this needs PyBullet: in the project\'s folder, run pip install ".[stimuli]"')
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    return Progress(
+        *columns, console=errors, redirect_stdout=console.is_terminal, transient=True, disable=not errors.is_terminal
+    )
 
 
 def make_request(
-    clip: Path, particles: int | None, seed: int | None, fps: float | None, file: Path | None, weights: Path | None, true_states: bool
+    clip: Path,
+    particles: int | None,
+    seed: int | None,
+    fps: float | None,
+    file: Path | None,
+    weights: Path | None,
+    true_states: bool,
 ) -> "Request":
     from adept_core.analysis.request import SHIPPED_WEIGHTS, Request
     from adept_core.settings import Settings, load_settings
@@ -68,7 +68,11 @@ def run_batch(paths: list[Path], like: "Request", out: Path, jobs: int | None, c
             if summary and summary.error:
                 errors.print(f"[{done:g}/{len(paths)}] Error: {summary.error}", style="red")
             elif summary:
-                why = f"; at frame {summary.peak_frame}, {summary.explanation}" if summary.surprising and summary.explanation else ""
+                why = (
+                    f"; at frame {summary.peak_frame}, {summary.explanation}"
+                    if summary.surprising and summary.explanation
+                    else ""
+                )
                 console.print(f"[{done:g}/{len(paths)}] {summary.clip}: score {summary.score:.1f}{why}")
 
         return analyze_all(paths, like, out, jobs, cache, report)

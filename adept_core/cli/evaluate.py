@@ -23,7 +23,10 @@ def _warn(what: str, names: list[str]) -> None:
 
 
 def _show(evaluation: "Evaluation", out: Path) -> None:
-    _warn(f"Missing clips, listed in {out / 'missing.csv'}", list(dict.fromkeys(entry.clip for entry in evaluation.missing)))
+    _warn(
+        f"Missing clips, listed in {out / 'missing.csv'}",
+        list(dict.fromkeys(entry.clip for entry in evaluation.missing)),
+    )
     _warn("Groups left out, for lack of a surprise or a control", evaluation.unpaired)
     if not evaluation.accuracies:
         raise InputError("no group has scores for both a surprise and a control")
@@ -37,9 +40,15 @@ def _show(evaluation: "Evaluation", out: Path) -> None:
 
 def evaluate(
     out: common.Out,
-    folder: Annotated[Path | None, typer.Argument(help="Clips with a clips.csv, or with the ADEPT data set's names.")] = None,
-    scores: Annotated[Path | None, typer.Option(help="Another model's scores (JSON or CSV), in place of FOLDER.")] = None,
-    clips: Annotated[Path | None, typer.Option(help="A manifest that says which clips are surprises and controls.")] = None,
+    folder: Annotated[
+        Path | None, typer.Argument(help="Clips with a clips.csv, or with the ADEPT data set's names.")
+    ] = None,
+    scores: Annotated[
+        Path | None, typer.Option(help="Another model's scores (JSON or CSV), in place of FOLDER.")
+    ] = None,
+    clips: Annotated[
+        Path | None, typer.Option(help="A manifest that says which clips are surprises and controls.")
+    ] = None,
     particles: common.Particles = None,
     seed: common.Seed = None,
     jobs: common.Jobs = None,

@@ -24,7 +24,9 @@ ADEPT_SCENARIOS = {
     "block": ("block", 1, (0,)),
 }
 SHAPE_CLASSES = ("geometric", "real-life", "in-class", "out-class")
-_ADEPT_NAME = re.compile(r"human_(disappear_fixed|disappear|overturn|discontinuous|delay|block)_(\w+)_\d", re.IGNORECASE)
+_ADEPT_NAME = re.compile(
+    r"human_(disappear_fixed|disappear|overturn|discontinuous|delay|block)_(\w+)_\d", re.IGNORECASE
+)
 
 
 class Entry(NamedTuple):
@@ -55,7 +57,13 @@ def adept_entries(names: Iterable[str]) -> list[Entry]:
     """Every clip of every group that some of the names belong to, whether it is among them or not."""
     found = {(m[1], m[2]) for name in names if (m := _ADEPT_NAME.fullmatch(PurePosixPath(clip_key(name)).name))}
     return [
-        Entry(clip := f"human_{case}_{shape}_{index}", f"{scenario}_{shape}", LABELS[index != surprise], scenario, _adept_shape_class(clip))
+        Entry(
+            clip := f"human_{case}_{shape}_{index}",
+            f"{scenario}_{shape}",
+            LABELS[index != surprise],
+            scenario,
+            _adept_shape_class(clip),
+        )
         for shape in sorted({shape for _, shape in found})
         for scenario, (case, surprise, controls) in ADEPT_SCENARIOS.items()
         if (case, shape) in found

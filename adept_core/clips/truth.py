@@ -6,6 +6,7 @@ import math
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -32,6 +33,14 @@ class TrueBody(BaseModel):
     @property
     def is_occluder(self) -> bool:
         return self.type in ("Occluder", "Wall") or (self.type == "Cube" and max(self.scale) > _LARGEST_TOY)
+
+    @property
+    def half_extents(self) -> Floats:
+        """Along the world's axes, of the ellipsoid in its box."""
+        matrix = np.eye(3)
+        for axis, angle in zip(np.eye(3), self.rotation, strict=True):
+            matrix = cv2.Rodrigues(axis * angle)[0] @ matrix
+        return np.asarray(np.linalg.norm(matrix * self.scale, axis=1))
 
     @property
     def cuboid(self) -> Floats:
@@ -67,7 +76,9 @@ class Truth(BaseModel):
     @classmethod
     def of(cls, camera: Camera, frames: list[list[TrueBody]], violations: list[Violation]) -> "Truth":
         """For a camera that `orbit_camera` made."""
-        orbit = _Camera(camera_rho=camera.z / camera.sin, camera_theta=camera.pitch_deg, camera_look_at=(ADEPT_LOOK_AT_X, 0, 0))
+        orbit = _Camera(
+            camera_rho=camera.z / camera.sin, camera_theta=camera.pitch_deg, camera_look_at=(ADEPT_LOOK_AT_X, 0, 0)
+        )
         return cls(camera=orbit, scene=[_Frame(objects=bodies) for bodies in frames], violations=violations)
 
     def bodies(self, frame: int) -> list[TrueBody]:
@@ -77,7 +88,7 @@ class Truth(BaseModel):
 
     def view(self, width: int, height: int) -> Camera:
         (x, _, z), distance = self.camera.camera_look_at, self.camera.camera_rho
-        sin, cos = math.sin(math.radians(self.camera.camera_theta)), math.cos(math.radians(self.camera.camera_theta))
+        sin, cos = (math.sin(math.radians(self.camera.camera_theta)), math.cos(math.radians(self.camera.camera_theta)))
         focal = ADEPT_FOCAL * math.sqrt(width * height)
         return Camera(width, height, focal, x + distance * cos, z + distance * sin, sin, cos)
 

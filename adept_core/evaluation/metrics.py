@@ -80,9 +80,13 @@ def _accuracy(subset: str, groups: list[list[Entry]], scores: Mapping[str, float
 
     shares = np.array([share(group) for group in groups])
     values, counts = np.unique(shares, return_counts=True)
-    resampled = np.random.default_rng(0).multinomial(len(shares), counts / len(shares), _RESAMPLES) @ values / len(shares)
+    resampled = (
+        np.random.default_rng(0).multinomial(len(shares), counts / len(shares), _RESAMPLES) @ values / len(shares)
+    )
     low, high = np.percentile(resampled, (2.5, 97.5)).tolist()
-    return Accuracy(subset, float(shares.mean()), low, high, share(entry for group in groups for entry in group), len(groups))
+    return Accuracy(
+        subset, float(shares.mean()), low, high, share(entry for group in groups for entry in group), len(groups)
+    )
 
 
 def evaluate(entries: list[Entry], scores: Mapping[str, float]) -> Evaluation:

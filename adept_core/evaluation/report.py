@@ -21,7 +21,9 @@ def accuracy_figure(model: str, accuracies: list[Accuracy]) -> Figure:
     value, low, high = np.reshape([row[1:4] for row in rows], (-1, 3)).T
     axes.axvline(0.5, color=palette.NLL, linestyle=":", linewidth=1, label="chance")
     errors = np.abs([value - low, high - value])
-    axes.errorbar(value, places, xerr=errors, fmt="o", color=palette.BLUE, clip_on=False, label="this model, 95% interval")
+    axes.errorbar(
+        value, places, xerr=errors, fmt="o", color=palette.BLUE, clip_on=False, label="this model, 95% interval"
+    )
     if any(row.subset in PAPER for row in rows[1:]):
         paper = [PAPER.get(row.subset, np.nan) for row in rows]
         axes.plot(paper, places, "D", color=palette.ORANGE, markersize=4, label="the paper's, on its own clips")

@@ -37,9 +37,15 @@ def read_scores(path: Path) -> dict[str, float]:
             raise InputError(f"{path}: must be one JSON object, from clip names to scores")
         rows = [(name.strip(), value, f"{path}, {name}") for name, value in pairs]
     else:
-        rows = [(row["clip"], row["score"], f"{path}, line {line}") for line, row in read_table(path, ("clip", "score"))]
-        if any("." in value for _, value, _ in rows) and (commas := [place for _, value, place in rows if "," in value]):
-            raise InputError(f"{commas[0]}: this score has a comma and others have a point; use one decimal mark, and no other")
+        rows = [
+            (row["clip"], row["score"], f"{path}, line {line}") for line, row in read_table(path, ("clip", "score"))
+        ]
+        if any("." in value for _, value, _ in rows) and (
+            commas := [place for _, value, place in rows if "," in value]
+        ):
+            raise InputError(
+                f"{commas[0]}: this score has a comma and others have a point; use one decimal mark, and no other"
+            )
     scores: dict[str, float] = {}
     for name, value, place in rows:
         if not math.isnan(score := _score(value, place)) and scores.setdefault(clip_key(name), score) != score:
@@ -49,7 +55,7 @@ def read_scores(path: Path) -> dict[str, float]:
 
 def match(entries: Iterable[Entry], known: Mapping[str, T]) -> dict[str, T]:
     """For each entry's clip, the value of that path; failing that, of that bare name if there is no doubt."""
-    clips, by_key = {entry.clip for entry in entries}, {clip_key(name): value for name, value in known.items()}
+    clips, by_key = ({entry.clip for entry in entries}, {clip_key(name): value for name, value in known.items()})
     offered, wanted = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for keys, by_name in ((by_key, offered), (map(clip_key, clips), wanted)):
         for key in keys:
@@ -61,12 +67,14 @@ def match(entries: Iterable[Entry], known: Mapping[str, T]) -> dict[str, T]:
             found[clip] = known[clip]
         elif clip_key(clip) in by_key:
             found[clip] = by_key[clip_key(clip)]
-        elif len(offered[name]) == len(wanted[name]) == 1:
+        elif len(offered[name]) == len(wanted[name]) == 1 and name in offered[name] | wanted[name]:
             found[clip] = by_key[next(iter(offered[name]))]
     return found
 
 
-def folder_entries(folder: Path, paths: list[Path], manifest: Path | None = None) -> tuple[list[Entry], dict[str, Path]]:
+def folder_entries(
+    folder: Path, paths: list[Path], manifest: Path | None = None
+) -> tuple[list[Entry], dict[str, Path]]:
     """The entries for a folder whose clips are `paths`, and the path of each clip that is there."""
     manifest = manifest or next((path for path in folder.iterdir() if path.name.casefold() == MANIFEST), None)
     entries = read_manifest(manifest) if manifest else adept_entries(path.name for path in paths)

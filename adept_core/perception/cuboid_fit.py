@@ -89,7 +89,7 @@ def fit_cuboid(camera: Camera, points: Floats, prior: Gaussian, steps: int) -> F
     def assess(cuboid: Floats) -> tuple[float, float, Floats, Floats]:
         misfit, gradient, curvature = _normal_equations(camera, cuboid, points)
         pull = precision @ (cuboid - prior.mean)
-        return misfit + pull @ (cuboid - prior.mean) / 2, misfit, gradient + pull, curvature + precision
+        return misfit + float(pull @ (cuboid - prior.mean)) / 2, misfit, gradient + pull, curvature + precision
 
     cuboid, damping = prior.mean.clip(_LOWEST, _HIGHEST), 0.0
     cost, misfit, gradient, curvature = assess(cuboid)

@@ -61,7 +61,9 @@ def detection(output: Floats, segments: Segments, segment: int) -> Records:
     box[2:] = np.maximum(box[2:], box[:2] + 1)
     box_sd = _LAPLACE_TO_SD * np.exp(output[ATTRIBUTES:][EDGES]) * unit
     area, proportions = segments.cells[segment] * CELL**2, np.exp(output[PROPORTIONS])
-    return np.array((-1, box, box_sd, seen, area, proportions, rgb, tint(rgb), output[AIRBORNE], output[REAL]), DETECTION)
+    return np.array(
+        (-1, box, box_sd, seen, area, proportions, rgb, tint(rgb), output[AIRBORNE], output[REAL]), DETECTION
+    )
 
 
 def tilt(output: Floats) -> float:

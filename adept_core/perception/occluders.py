@@ -12,7 +12,7 @@ import numpy as np
 
 from adept_core.arrays import Floats, Records
 from adept_core.perception.cuboid_fit import Fit, Gaussian, distances, fit_cuboid
-from adept_core.perception.segments import SAME_PAINT, SCREEN, WALL, Segments, border_points
+from adept_core.perception.segments import OBJECT, SAME_PAINT, SCREEN, WALL, Segments, border_points
 from adept_core.scene.camera import Camera, project, ray
 from adept_core.scene.colour import paint_distance
 from adept_core.scene.cuboid import HX, TALL, THICK, TILT, WIDE, YAW, centre
@@ -31,7 +31,7 @@ _POOR_MISFIT, _REFIT_GAIN = 8.0, 5.0  # nats
 _REFIT_EVERY_S = 0.15
 _MOST_TRUST_S = 0.6  # a track that has fitted well outlasts so long a run of poor masks
 _TILT_GUESS_NATS = 2.0  # the most that disagreeing with the derenderer costs
-_SMALLEST_NEW_CELLS = 40
+_SMALLEST_NEW_CELLS, _SMALLEST_WHOLE_PX = 120, 80
 _INSIDE_PX = 8
 _LARGEST_CHIP_CELLS, _CHIP_MARGIN_PX = 120, 1.0
 _GONE_AFTER_S = 0.2
@@ -61,9 +61,23 @@ class _Track:
             yield Gaussian(turned @ mean, turned @ covariance @ turned.T)
 
 
-def _first_guess(camera: Camera, box: Floats, kind: int, tilt: float) -> Gaussian:
-    """A cuboid of a given tilt that roughly fills a box of pixels."""
-    left, top, right, bottom = box.tolist()
+def outline_points(segments: Segments, parts: list[int]) -> Floats:
+    """An even sample of the `border_points` of some segments taken together."""
+    chosen = np.zeros(len(segments), np.int8)
+    chosen[parts] = 1
+    points = border_points(segments.index, segments.cover, chosen)
+    return np.ascontiguousarray(points[:: (len(points) // _POINTS) | 1])  # odd, to take both sides
+
+
+def is_large(segments: Segments, segment: int) -> bool:
+    """Whether a segment is large enough to be a whole screen or wall."""
+    left, top, right, bottom = segments.boxes[segment]
+    return bool(max(right - left, bottom - top) >= _SMALLEST_WHOLE_PX)
+
+
+def _first_guess(camera: Camera, points: Floats, kind: int, tilt: float) -> Gaussian:
+    """A cuboid of a given tilt that roughly fills the box about an outline."""
+    (left, top), (right, bottom) = points[:, :2].min(axis=0), points[:, :2].max(axis=0)
     elevation = -ray(camera, left, bottom)[2]
     hinged_at_top = tilt > math.acos(min(1, max(0, elevation)))
     dx, dy, dz = ray(camera, (left + right) / 2, top if hinged_at_top else bottom)
@@ -77,11 +91,20 @@ def _first_guess(camera: Camera, box: Floats, kind: int, tilt: float) -> Gaussia
     return Gaussian(mean, np.diag(np.square(_FIRST_SD[kind])))
 
 
+def resting_misfit(camera: Camera, points: Floats) -> float:
+    """How poorly an outline fits a wall, or a screen that is upright or flat."""
+    costs = []
+    for kind, tilt in ((SCREEN, 0.0), (SCREEN, np.pi / 2), (WALL, 0.0)):
+        guess = _first_guess(camera, points, kind, tilt)
+        guess.covariance[TILT, TILT] = 1e-6
+        costs.append(fit_cuboid(camera, points, guess, 12).cost)
+    return min(costs)
+
+
 def _fit_afresh(camera: Camera, points: Floats, kinds: Floats, tilt_guess: float) -> tuple[int, Fit]:
     """The best of several starts. The networks' guesses at kind and tilt settle what the outline leaves open."""
-    box = np.r_[points[:, :2].min(axis=0), points[:, :2].max(axis=0)]
     starts = [(SCREEN, tilt) for tilt in (tilt_guess, -0.8, 0.0, 0.8, 1.2, np.pi / 2)] + [(WALL, 0.0)]
-    fits = [(kind, fit_cuboid(camera, points, _first_guess(camera, box, kind, tilt), 30)) for kind, tilt in starts]
+    fits = [(kind, fit_cuboid(camera, points, _first_guess(camera, points, kind, tilt), 30)) for kind, tilt in starts]
 
     def cost(candidate: tuple[int, Fit]) -> float:
         kind, fit = candidate
@@ -104,7 +127,7 @@ class OccluderTracker:
         for segment in sorted(chosen, key=lambda i: -segments.cells[i]):
             track = self._owner(segments, segment, dt)
             if track is None and segments.cells[segment] >= _SMALLEST_NEW_CELLS and len(self._tracks) < MAX_OCCLUDERS:
-                points = self._points(segments, [segment])
+                points = outline_points(segments, [segment])
                 kind, fit = _fit_afresh(self._camera, points, segments.kinds[segment], guess_tilt(segment))
                 track = _Track(self._new_label(), kind, fit.posterior, segments.rgb[segment])
                 self._tracks.append(track)
@@ -120,27 +143,25 @@ class OccluderTracker:
         self._tracks = [track for track in self._tracks if track.missing_s < _GONE_AFTER_S]
         return np.array([(t.label, t.visible, t.belief.mean, t.rgb) for t in self._tracks], OCCLUDER), labels
 
-    def is_chip(self, segments: Segments, segment: int) -> bool:
-        """Whether a segment is a small patch of an occluder's own colour on it, whatever its class."""
-        if segments.cells[segment] > _LARGEST_CHIP_CELLS:
-            return False
-        points = self._points(segments, [segment])
-        return any(
-            paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT
-            and distances(self._camera, track.belief.mean, points)[0].mean() < _CHIP_MARGIN_PX
-            for track in self._tracks
-        )
-
-    @staticmethod
-    def _points(segments: Segments, parts: list[int]) -> Floats:
-        chosen = np.zeros(len(segments), np.int8)
-        chosen[parts] = 1
-        points = border_points(segments.index, segments.cover, chosen)
-        return np.ascontiguousarray(points[:: (len(points) // _POINTS) | 1])  # odd, to take both sides
+    def is_object(self, segments: Segments, segment: int, objectness: float, dt: float) -> bool:
+        """The segmenter's verdict, except where the size and the known occluders show it to be wrong."""
+        if objectness > 0.5:  # unless it is a small patch of an occluder's own colour on it
+            if segments.cells[segment] > _LARGEST_CHIP_CELLS:
+                return True
+            points = outline_points(segments, [segment])
+            return not any(
+                paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT
+                and distances(self._camera, track.belief.mean, points)[0].mean() < _CHIP_MARGIN_PX
+                for track in self._tracks
+            )
+        box, others = segments.boxes[segment], np.arange(len(segments)) != segment
+        cut = box[:2].min() <= 0 or (box[2:] >= self._camera[:2]).any()
+        cut = cut or segments.borders[segment, others & (segments.kinds[:, OBJECT] < 0.5), 0].any()
+        return not (cut or is_large(segments, segment) or self._owner(segments, segment, dt))
 
     def _owner(self, segments: Segments, segment: int, dt: float) -> _Track | None:
         """The track whose predicted silhouette holds most of a segment, if they also look alike."""
-        points, best, best_score = self._points(segments, [segment]), None, 0.0
+        points, best, best_score = outline_points(segments, [segment]), None, 0.0
         for track in self._tracks:
             outside = distances(self._camera, next(track.predictions(dt)).mean, points)[0]
             inside, along = (outside < _INSIDE_PX).mean(), (np.abs(outside) < _INSIDE_PX).mean()
@@ -153,7 +174,7 @@ class OccluderTracker:
     def _follow(
         self, track: _Track, segments: Segments, parts: list[int], dt: float, guess_tilt: Callable[[int], float]
     ) -> None:
-        points = self._points(segments, parts)
+        points = outline_points(segments, parts)
         fit = min((fit_cuboid(self._camera, points, prior, 8) for prior in track.predictions(dt)), key=lambda f: f.cost)
         turn = fit.posterior.mean[TILT] - track.belief.mean[TILT]
         blend = 1 - math.exp(-dt / _SMOOTHING_S)

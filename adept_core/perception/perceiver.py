@@ -55,7 +55,8 @@ class Perceiver:
         self._labels = count()
         self._occluders: OccluderTracker | None = None
         self._time_s: float | None = None
-        self._last_boxes, self._last_objectness = np.empty((0, 4)), np.empty(0)
+        self._last_boxes: Floats = np.empty((0, 4))
+        self._last_objectness: Floats = np.empty(0)
         self._sightings: dict[int, _Sighting] = {}
 
     def __call__(self, frame: Frame) -> Observation:
@@ -65,7 +66,7 @@ class Perceiver:
         segments = self._segment(rgb)
         if self._camera is None:
             height, width = rgb.shape[:2]
-            self._camera = estimate_camera(rgb, segments.cover) if self._estimate_pitch else orbit_camera(width, height)
+            self._camera = estimate_camera(rgb, segments) if self._estimate_pitch else orbit_camera(width, height)
         camera = self._camera
         self._occluders = self._occluders or OccluderTracker(camera, self._labels.__next__)
 
@@ -74,13 +75,13 @@ class Perceiver:
         if fragments.any():
             segments = segments.merged(fragments)
             objects, detections = self._detect(rgb, camera, segments, self._occluders, dt)
-        objectness = self._objectness(segments, dt)
-        self._last_boxes, self._last_objectness = segments.boxes, objectness
+        self._last_objectness = self._objectness(segments, dt)
+        self._last_boxes = segments.boxes
         self._label(detections, time_s)
 
         occluders, labels = self._occluders.update(
             segments,
-            [i for i in range(len(segments)) if i not in objects and (objectness[i] <= 0.5 or self._occluders.is_chip(segments, i))],
+            [i for i in range(len(segments)) if i not in objects],
             dt,
             lambda segment: derender.tilt(self._derender(rgb, camera, segments, [segment])[0]),
         )
@@ -97,10 +98,12 @@ class Perceiver:
         memory = math.exp(-dt / _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
         return np.asarray(now + memory * (self._last_objectness[overlap.argmax(axis=1)] - now))
 
-    def _detect(self, rgb: Image, camera: Camera, segments: Segments, occluders: OccluderTracker, dt: float) -> tuple[list[int], Records]:
+    def _detect(
+        self, rgb: Image, camera: Camera, segments: Segments, occluders: OccluderTracker, dt: float
+    ) -> tuple[list[int], Records]:
         """The segments that are objects, largest first, and their detections."""
-        objects = np.flatnonzero(self._objectness(segments, dt) > 0.5).tolist()
-        objects = [i for i in objects if not occluders.is_chip(segments, i)]
+        objectness = self._objectness(segments, dt)
+        objects = [i for i in range(len(segments)) if occluders.is_object(segments, i, objectness[i], dt)]
         objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
         outputs = self._derender(rgb, camera, segments, objects)
         found = [derender.detection(output, segments, i) for output, i in zip(outputs, objects, strict=True)]

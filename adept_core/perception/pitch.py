@@ -1,4 +1,4 @@
-"""The camera's pitch, from the straight lines of the floor in one frame."""
+"""The camera's pitch, from the straight lines of the floor and the outlines of screens in one frame."""
 
 import cv2
 import numpy as np
@@ -6,16 +6,22 @@ from scipy.ndimage import maximum_filter1d
 
 from adept_core.arrays import Floats, Image
 from adept_core.kernels import kernel
+from adept_core.perception.occluders import is_large, outline_points, resting_misfit
+from adept_core.perception.segments import OBJECT, Segments
 from adept_core.scene.camera import ADEPT_PITCH_DEG, Camera, orbit_camera
 
-_PITCHES_DEG = np.arange(4, 60.1, 0.5)
+_PITCHES_DEG = np.arange(6, 50.1, 0.5)
 _HEADINGS = np.radians(np.arange(0, 180, 1.0))
 _SHORTEST_LINE = 10  # pixels
+_LEAST_SLOPE = 0.07  # level and upright lines fit any pitch, and the backdrop is full of them
 _END_ERROR = 0.7  # pixels
 _SQUARE_WITHIN_DEG = 10  # a wrong focal length skews right angles
 # Another pitch is believed when its support beats the prior's by this factor and this many pixels of line.
 _CLEAR_FACTOR, _CLEAR_MARGIN = 1.15, 100
 _NEAR_PRIOR_DEG = 1.0
+_TELLING_SHARE, _TELLING_LENGTH = (0.25, 150)  # with less of the lines' length than this, the floor has no pattern
+_SCREEN_PITCHES_DEG = np.arange(8, 45, 2.0)
+_SCREEN_GAIN = 1.5  # nats by which screens must fit another pitch better than the prior's
 
 
 @kernel
@@ -36,24 +42,45 @@ def _support(lines: Floats, focal: float) -> Floats:
     return support
 
 
-def estimate_camera(rgb: Image, cover: Floats) -> Camera:
-    """The ADEPT data set's camera, unless the floor's lines clearly show another pitch.
-
-    `cover` is the chance that a body is seen, on any grid over the frame; bodies' edges are left out.
-    """
+def _floor_lines(rgb: Image, cover: Floats) -> Floats:
+    """(N, 4) the ends of slanting lines that are no body's edge, from the middle of the frame."""
     height, width = rgb.shape[:2]
-    prior = orbit_camera(width, height)
     grey = cv2.normalize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.empty(0), 0, 255, cv2.NORM_MINMAX)
     found = cv2.createLineSegmentDetector().detect(grey)[0]
     lines = np.reshape([] if found is None else found, (-1, 4)).astype(float) + 0.5
     bodies = cv2.dilate(cv2.resize(cover, (width, height)), np.ones((7, 7), np.uint8)) > 0.5
     u, v = ((lines[:, :2] + lines[:, 2:]) / 2).clip(0, (width - 1, height - 1)).astype(int).T
-    lines = lines[~bodies[v, u] & (np.linalg.norm(lines[:, :2] - lines[:, 2:], axis=1) >= _SHORTEST_LINE)]
+    spans = np.abs(lines[:, :2] - lines[:, 2:])
+    lengths = np.linalg.norm(spans, axis=1)
+    usable = ~bodies[v, u] & (lengths >= _SHORTEST_LINE) & (spans.min(axis=1) > _LEAST_SLOPE * lengths)
+    return np.asarray(lines[usable] - np.array([width, height] * 2) / 2)
 
-    support = _support(lines - np.array([width, height] * 2) / 2, prior.focal)
+
+def _pitch_by_floor(lines: Floats, focal: float) -> float | None:
+    support = _support(lines, focal)
     square = maximum_filter1d(np.roll(support, 90, axis=1), 2 * _SQUARE_WITHIN_DEG + 1, mode="wrap")
-    score = (support + square).max(axis=1)
+    score, length = (support + square).max(axis=1), np.linalg.norm(lines[:, :2] - lines[:, 2:], axis=1).sum()
+    if score.max() - np.percentile(score, 20) < max(_TELLING_LENGTH, _TELLING_SHARE * length):
+        return None
     for_prior = score[np.abs(_PITCHES_DEG - ADEPT_PITCH_DEG) <= _NEAR_PRIOR_DEG].max()
-    if score.max() <= _CLEAR_FACTOR * for_prior + _CLEAR_MARGIN:
-        return prior
-    return orbit_camera(width, height, float(_PITCHES_DEG[score.argmax()]))
+    clear = score.max() > _CLEAR_FACTOR * for_prior + _CLEAR_MARGIN
+    return float(_PITCHES_DEG[score.argmax()]) if clear else ADEPT_PITCH_DEG
+
+
+def _pitch_by_screens(segments: Segments, width: int, height: int) -> float:
+    """A clip mostly opens with its screens upright or flat, and then their sides' slant gives the pitch."""
+    chosen = [i for i in range(len(segments)) if segments.kinds[i, OBJECT] < 0.5 and is_large(segments, i)]
+    outlines = [outline_points(segments, [i]) for i in sorted(chosen, key=lambda i: -segments.cells[i])[:3]]
+
+    def misfit(pitch_deg: float) -> float:
+        return sum(resting_misfit(orbit_camera(width, height, pitch_deg), points) for points in outlines)
+
+    best = float(min(_SCREEN_PITCHES_DEG, key=misfit))
+    return best if misfit(best) < misfit(ADEPT_PITCH_DEG) - _SCREEN_GAIN else ADEPT_PITCH_DEG
+
+
+def estimate_camera(rgb: Image, segments: Segments) -> Camera:
+    """The ADEPT data set's camera, unless the frame clearly shows another pitch."""
+    height, width = rgb.shape[:2]
+    pitch_deg = _pitch_by_floor(_floor_lines(rgb, segments.cover), orbit_camera(width, height).focal)
+    return orbit_camera(width, height, pitch_deg or _pitch_by_screens(segments, width, height))

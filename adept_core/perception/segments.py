@@ -146,7 +146,7 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
 
 def find_segments(logits: Floats, rgb: Image) -> Segments:
     """`logits` is the segmenter's (5, rows, columns) output for the frame `rgb`."""
-    small = np.asarray(cv2.resize(rgb, logits.shape[:0:-1], interpolation=cv2.INTER_AREA))
+    small = np.asarray(cv2.resize(rgb, logits.shape[:0:-1], interpolation=cv2.INTER_AREA), np.uint8)
     pieces = Segments(*_pieces(logits, small))
     length, contact = pieces.borders.transpose(2, 0, 1)
     # Where the class changes with no contact in sight, the segmenter is in two minds about one body.
@@ -172,7 +172,7 @@ def border_points(index: Ints, cover: Floats, chosen: Ints) -> Floats:
                     continue
                 open_air = inside and cover[a, b] <= 0.5
                 reach = cover[v, u] + cover[a, b] - 0.5 if open_air else 0.3
-                points[count, 0], points[count, 1] = (u + 0.5 + du * reach) * CELL, (v + 0.5 + dv * reach) * CELL
+                points[count, 0], points[count, 1] = ((u + 0.5 + du * reach) * CELL, (v + 0.5 + dv * reach) * CELL)
                 points[count, 2] = open_air
                 count += 1
     return points[:count]

@@ -13,17 +13,9 @@ from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import helper
 from adept_core.reasoning import kalman
 from adept_core.reasoning.contacts import excuse_overlaps
-from adept_core.reasoning.likelihood import (
-    Sighting,
-    exposure,
-    fit_edges,
-    floor_cost,
-    remember,
-    share_within,
-    tint_cost,
-)
-from adept_core.reasoning.physics import launch
+from adept_core.reasoning.likelihood import Sighting, exposure, fit_edges, floor_cost, remember, share_within, tint_cost
 from adept_core.reasoning.paths import solid_between, straying_cost
+from adept_core.reasoning.physics import launch
 from adept_core.reasoning.state import (
     APPEAR,
     FLYING,
@@ -264,7 +256,9 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         if body.claimed:
             continue
         exposed, outside = exposure(evidence.camera, evidence.depths, body, settings)
-        cost = exposed * (evidence.frames * sight.miss_cost + (not body.missed) * (sight.first_miss_cost - sight.miss_cost))
+        cost = exposed * (
+            evidence.frames * sight.miss_cost + (not body.missed) * (sight.first_miss_cost - sight.miss_cost)
+        )
         body.unseen_s += evidence.dt
         body.just_seen &= exposed > 0
         body.outside_s = body.outside_s + evidence.dt if outside else 0.0

@@ -31,6 +31,7 @@ from adept_core.settings import Settings
 
 OBJECTS_BIT = 1 << 62
 GONE = -1  # a mode that marks an object for removal
+_DEEPEST = 3.0  # tolerances; deeper overlap costs no more
 _ROUNDNESS = 0.85  # two ellipsoids touch later than their boxes do
 
 
@@ -44,7 +45,7 @@ def _overlap(
         return 0.0
     trying = settings.search.exploration / 2
     if rng.random() >= trying:
-        return -settings.motion.overlap_cost * frames * min(2.0, depth / tolerance) - math.log(1 - trying)
+        return -settings.motion.overlap_cost * frames * min(_DEEPEST, depth / tolerance) - math.log(1 - trying)
     body.excused |= bit
     if body.unseen_s and other != WITH_OBJECT and rng.random() < 0.5:  # unseen, it may just as well be gone
         body.mode = GONE

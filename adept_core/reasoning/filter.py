@@ -46,7 +46,8 @@ class Weights:
 def systematic(chances: Floats, count: int, rng: Generator) -> Ints:
     """Indices drawn in proportion to `chances`, with one random number for all."""
     edges = np.cumsum(chances)
-    return np.searchsorted(edges, (np.arange(count) + rng.random()) / count * edges[-1]).clip(max=len(edges) - 1)
+    marks = (np.arange(count) + rng.random()) / count * edges[-1]
+    return np.asarray(np.searchsorted(edges, marks).clip(max=len(edges) - 1))
 
 
 def resample(weights: Weights, stories: Ints, search: Search, rng: Generator) -> tuple[Ints, Weights]:

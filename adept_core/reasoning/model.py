@@ -23,7 +23,9 @@ class Particles(NamedTuple):
 
 
 @kernel
-def _move(particles: Particles, solids: Records, dt: float, frames: float, settings: Settings, rng: Generator) -> Floats:
+def _move(
+    particles: Particles, solids: Records, dt: float, frames: float, settings: Settings, rng: Generator
+) -> Floats:
     log_weights = np.zeros(len(particles.stories))
     for n in range(len(log_weights)):
         story, bodies = particles.stories[n], particles.bodies[n]
@@ -35,7 +37,9 @@ def _move(particles: Particles, solids: Records, dt: float, frames: float, setti
             meet_floor(body, solids, dt, settings, rng)
             if body.unseen_s or not settings.additions.kalman:  # not being seen tells us where it is not
                 for axis in (X, Y):
-                    kalman.split(body, axis, settings.search.split_sd / 2 if settings.additions.kalman else _SAMPLED_SD, rng)
+                    kalman.split(
+                        body, axis, settings.search.split_sd / 2 if settings.additions.kalman else _SAMPLED_SD, rng
+                    )
             if settings.additions.solidity:
                 log_weights[n] += meet_solids(story, body, solids, dt, frames, settings, rng)
                 if body.mode == GONE:
@@ -85,7 +89,9 @@ class PhysicsModel:
         self._settings = as_record(settings)
         self._spare = _empty(settings.particles)
         self._reserve = settings.additions.reserved_particles
-        self._scratch = Scratch(np.zeros((MAX_ACCOUNTS, 2), np.int64), np.zeros(MAX_ACCOUNTS), np.zeros((MAX_OBJECTS, 2), BODY))
+        self._scratch = Scratch(
+            np.zeros((MAX_ACCOUNTS, 2), np.int64), np.zeros(MAX_ACCOUNTS), np.zeros((MAX_OBJECTS, 2), BODY)
+        )
 
     def start(self, count: int, rng: Generator) -> Particles:
         return _empty(count)

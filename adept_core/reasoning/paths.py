@@ -31,7 +31,9 @@ def solid_between(solids: Records, start: Vec3, end: Vec3) -> int:
 
 
 @helper
-def straying_cost(camera: Camera, depths: Floats, solids: Records, body: Body, arrived: Body, settings: Settings) -> float:
+def straying_cost(
+    camera: Camera, depths: Floats, solids: Records, body: Body, arrived: Body, settings: Settings
+) -> float:
     """The cost that ordinary changes of motion took a hidden object to a place; infinite if they cannot have.
 
     The particles sample such changes too, but too thinly to count on one that times them just right.
@@ -48,5 +50,5 @@ def straying_cost(camera: Camera, depths: Floats, solids: Records, body: Body, a
         if in_view(depths, u, v, depth):
             return math.inf
     rate = motion.start_rate if body.mode == RESTING else motion.stop_rate + motion.turn_rate
-    in_depth = abs(end[0] - body.last_seen[0]) / body.unseen_s / motion.depth_share
+    in_depth = abs(end[0] - float(body.last_seen[0])) / body.unseen_s / motion.depth_share
     return (speed**2 + in_depth**2) / (2 * motion.speed_sd**2) - math.log(chance_within(rate, body.unseen_s) + 1e-300)

@@ -154,7 +154,7 @@ def meet_floor(body: Body, solids: Records, dt: float, settings: Settings, rng: 
     ground = _support(body, solids, state[Z] + fall)
     # One view leaves the height unsure, so the moment of landing is drawn from its hazard.
     spread = math.sqrt(2 * max(body.covariance[Z, Z], 1e-12))
-    still_above, was_above = math.erfc((ground - state[Z]) / spread), math.erfc((ground - state[Z] - fall) / spread)
+    still_above, was_above = (math.erfc((ground - state[Z]) / spread), math.erfc((ground - state[Z] - fall) / spread))
     if was_above > 1e-9 and rng.random() * was_above < still_above:
         return
     if spread > fall / 4:

@@ -51,7 +51,7 @@ def believed_objects(particles: Particles, weights: Floats) -> Records:
 def _draw(particles: Particles, weights: Floats, rng: Generator) -> Floats:
     """(N, 5) label, place and weight of the objects of evenly spaced particles, each drawn from its Gaussian."""
     stride = max(1, len(weights) // _CLOUD_PARTICLES)
-    points, count, heaviest = np.empty((len(weights) // stride * particles.bodies.shape[1], 5)), 0, weights.max()
+    points, count, heaviest = (np.empty((len(weights) // stride * particles.bodies.shape[1], 5)), 0, weights.max())
     for first in range(0, len(weights) - stride + 1, stride):
         n = first + np.argmax(weights[first : first + stride])
         for i in range(particles.stories[n].count if weights[n] > 1e-3 * heaviest else 0):
@@ -68,5 +68,5 @@ def cloud(particles: Particles, weights: Floats, rng: Generator) -> Records:
     """CLOUD_POINTs, weighted relative to the heaviest particle."""
     drawn = _draw(particles, weights, rng)
     points = np.empty(len(drawn), CLOUD_POINT)
-    points["label"], points["position"], points["weight"] = drawn[:, 0], drawn[:, 1:4].clip(-1e3, 1e3), drawn[:, 4]
+    points["label"], points["position"], points["weight"] = (drawn[:, 0], drawn[:, 1:4].clip(-1e3, 1e3), drawn[:, 4])
     return points

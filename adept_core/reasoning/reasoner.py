@@ -35,8 +35,13 @@ class Reasoner:
         dt = _FRAME_S if self._time_s is None else min(observation.time_s - self._time_s, _LONGEST_STEP_S)
         self._time_s = observation.time_s
         camera, frames = observation.camera, min(dt / _FRAME_S, _MOST_FRAMES)
-        depths = depth_map(camera, observation.occluders["cuboid"].copy(), observation.detections["seen_box"].astype(float))
-        sightings, solids = sightings_of(observation, depths, frames, self._settings), solids_of(observation.occluders)
+        depths = depth_map(
+            camera, observation.occluders["cuboid"].copy(), observation.detections["seen_box"].astype(float)
+        )
+        sightings, solids = (
+            sightings_of(observation, depths, frames, self._settings),
+            solids_of(observation.occluders),
+        )
         newborn = self._newcomers(observation, sightings, depths)
         log_evidence = self._filter.step(Evidence(camera, dt, frames, depths, solids, sightings, newborn))
 

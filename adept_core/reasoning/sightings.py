@@ -41,7 +41,11 @@ def _cut_edges(camera: Camera, depths: Floats, boxes: Floats) -> Bools:
             beyond, covered = boxes[j, edge] + (_BEYOND_PX if edge >= RIGHT else -_BEYOND_PX), 0
             for step in range(_EDGE_PROBES):
                 along = (step + 0.5) / _EDGE_PROBES
-                u, v = (beyond, top + along * (bottom - top)) if edge in (LEFT, RIGHT) else (left + along * (right - left), beyond)
+                u, v = (
+                    (beyond, top + along * (bottom - top))
+                    if edge in (LEFT, RIGHT)
+                    else (left + along * (right - left), beyond)
+                )
                 depth = depth_at(depths, u, v)
                 covered += depth != 0 and depth < furthest
             cut[j, edge] = covered >= _CUT_PROBES
@@ -99,7 +103,11 @@ def _fill_newborn(camera: Camera, sightings: Records, newborn: Records, settings
             kalman.reset(body, HW, wide * depth, max(wide, high) * depth / 2)
             kalman.reset(body, HH, high * depth, max(wide, high) * depth / 2)
             for k in range(3):
-                body.proportions[k], body.tint[k], body.rgb[k] = sighting.proportions[k], sighting.tint[k], sighting.rgb[k]
+                body.proportions[k], body.tint[k], body.rgb[k] = (
+                    sighting.proportions[k],
+                    sighting.tint[k],
+                    sighting.rgb[k],
+                )
             body.label, body.fill = sighting.label, sighting.fill
             fit_edges(camera, body, sighting, math.inf)
 
@@ -136,7 +144,10 @@ class Newcomers:
         for sighting, bodies in zip(sightings, newborn, strict=True):
             flying = sighting["airborne"] > 0 and self._settings.additions.gravity
             state, covariance = bodies[int(flying)]["state"], bodies[int(flying)]["covariance"]
-            x, y = ((float(state[k]), math.sqrt(max(covariance[k, k], 0)) / self._settings.sight.edge_sd_factor) for k in (X, Y))
+            x, y = (
+                (float(state[k]), math.sqrt(max(covariance[k, k], 0)) / self._settings.sight.edge_sd_factor)
+                for k in (X, Y)
+            )
             label = int(sighting["label"])
             if label not in self._arrivals:
                 nearness = self._nearness(observation.camera, sighting["seen_box"], depths)

@@ -74,7 +74,10 @@ def depth_map(camera: Camera, cuboids: Floats, boxes: Floats) -> Floats:
             top, bottom = min(top, int(v / DEPTH_CELL)), max(bottom, int(v / DEPTH_CELL) + 1)
         a, b, c = cuboid.axes(body[cuboid.YAW], body[cuboid.TILT])
         eye = along((camera.x, 0.0, camera.z), cuboid.centre(body), -1.0)
-        origin, high = (dot(eye, a), dot(eye, b), dot(eye, c)), (body[cuboid.THICK], body[cuboid.WIDE], body[cuboid.TALL])
+        origin, high = (
+            (dot(eye, a), dot(eye, b), dot(eye, c)),
+            (body[cuboid.THICK], body[cuboid.WIDE], body[cuboid.TALL]),
+        )
         for i in range(max(top, 0), min(bottom, rows)):
             for j in range(max(left, 0), min(right, columns)):
                 way = ray(camera, (j + 0.5) * DEPTH_CELL, (i + 0.5) * DEPTH_CELL)

@@ -88,10 +88,17 @@ def half_extents(body: Body) -> Vec3:
 def record_event(story: Story, kind: int, label: int, circumstance: int, cost: float) -> float:
     """Returns the event's log prior."""
     slot = story.events % MAX_EVENTS
-    story.kinds[slot], story.labels[slot], story.circumstances[slot], story.costs[slot] = kind, label, circumstance, cost
+    story.kinds[slot], story.labels[slot], story.circumstances[slot], story.costs[slot] = (
+        kind,
+        label,
+        circumstance,
+        cost,
+    )
     story.events += 1
     story.cost += cost
-    story.key += (1 + kind + 8 * label * (kind > APPEAR)) ** 3 * 2654435761 % 1_000_000_007  # of the events in any order
+    story.key += (
+        (1 + kind + 8 * label * (kind > APPEAR)) ** 3 * 2654435761 % 1_000_000_007
+    )  # of the events in any order
     return -cost
 
 

@@ -36,7 +36,9 @@ def _mean_costs(stories: Records, weights: Floats) -> dict[_Key, float]:
     codes = (stories["labels"][n, slot] * 8 + stories["kinds"][n, slot]) * 8 + stories["circumstances"][n, slot]
     unique, index = np.unique(codes, return_inverse=True)
     costs = np.bincount(index, weights[n] * stories["costs"][n, slot])
-    return {(code // 8 % 8, code // 64, code % 8): cost for code, cost in zip(unique.tolist(), costs.tolist(), strict=True)}
+    return {
+        (code // 8 % 8, code // 64, code % 8): cost for code, cost in zip(unique.tolist(), costs.tolist(), strict=True)
+    }
 
 
 class SurpriseMeter:
@@ -79,7 +81,9 @@ class SurpriseMeter:
             keys = zip(kinds.tolist(), labels.tolist(), circumstances.tolist(), strict=True)
             causes = tuple(sorted(self._cause(key) for key, cost in zip(keys, costs, strict=True) if cost > _FREE))
             rivals[causes] = rivals.get(causes, 0.0) + float(mass[k])
-        return tuple(sorted((Story(chance, causes) for causes, chance in rivals.items()), reverse=True)[:_STORIES_SHOWN])
+        return tuple(
+            sorted((Story(chance, causes) for causes, chance in rivals.items()), reverse=True)[:_STORIES_SHOWN]
+        )
 
     def _cause(self, key: _Key) -> Cause:
         kind, label, circumstance = key

@@ -98,5 +98,5 @@ class UnseenMap:
             self._unseen_s[label] = 0.0 if visible > 0.5 else earlier.get(label, math.inf) + dt
             if existence > _LIKELY and self._unseen_s[label] < _PATH_CERTAIN_S and z < 2 * half[2]:
                 deep, wide = 2 * np.maximum(half[:2], _LEAST_HALF_EXTENT)
-                rows, columns = np.searchsorted(_XS, (x - deep, x + deep)), np.searchsorted(_YS, (y - wide, y + wide))
+                rows, columns = (np.searchsorted(_XS, (x - deep, x + deep)), np.searchsorted(_YS, (y - wide, y + wide)))
                 self._layers[:, slice(*rows), slice(*columns)] = _NOTHING

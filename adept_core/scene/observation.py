@@ -7,7 +7,7 @@ import numpy as np
 from adept_core.arrays import Ints, Records
 from adept_core.scene.camera import Camera
 
-WORKING_PIXELS, WORKING_MULTIPLE = 480 * 320, 4  # perception scales frames to this area, and sides to this multiple
+WORKING_PIXELS, WORKING_MULTIPLE = (480 * 320, 4)  # perception scales frames to this area, and sides to this multiple
 LEFT, TOP, RIGHT, BOTTOM = range(4)
 
 DETECTION = np.dtype(

@@ -28,7 +28,9 @@ def _true_body(state: State) -> TrueBody:
     angles = Rotation.from_matrix(state.rotation).as_euler("xyz", suppress_warnings=True)
     if state.body.kind != "object":  # flat on the floor, Euler angles are ambiguous
         angles = np.array([0, *state.tilt_and_yaw])
-    location, scale, rotation, velocity = np.round([state.position, state.half_extents, angles, state.velocity], 4).tolist()
+    location, scale, rotation, velocity = np.round(
+        [state.position, state.half_extents, angles, state.velocity], 4
+    ).tolist()
     return TrueBody(
         name=state.body.name,
         type=_TYPES[state.body.kind],
@@ -43,7 +45,14 @@ def _true_body(state: State) -> TrueBody:
 def _look_key(states: tuple[State, ...]) -> tuple[object, ...]:
     """Equal for frames that render alike."""
     return tuple(
-        (s.body.shape, s.colour, s.body.mottle, s.body.gloss, s.body.sheen, *np.r_[s.position, s.half_extents, s.rotation.flat].round(4))
+        (
+            s.body.shape,
+            s.colour,
+            s.body.mottle,
+            s.body.gloss,
+            s.body.sheen,
+            *np.r_[s.position, s.half_extents, s.rotation.flat].round(4),
+        )
         for s in states
     )
 
@@ -81,7 +90,9 @@ def _check_unseen(source: Path, name: str, take: _Take) -> None:
         for cue in body.cues:
             frame = int(cue.at_s * take.scene.fps)
             if cue.unseen and any(body.name in shown for shown in take.shown[frame : frame + 2]):
-                raise InputError(f"{source}: clips.{name}: the cue of {body.name} at {cue.at_s:.2f} s is `unseen`, but it is in view")
+                raise InputError(
+                    f"{source}: clips.{name}: the cue of {body.name} at {cue.at_s:.2f} s is `unseen`, but it is in view"
+                )
 
 
 def film(source: Path, template: Template, scenes: dict[str, Scene], videos: dict[str, Path]) -> None:

@@ -116,8 +116,7 @@ def _clear_of(body: Body, others: list[Body]) -> bool:
         return b.half_extents[:2] if b.kind != "object" else (max(b.half_extents[:2]),) * 2
 
     return all(
-        (np.abs(np.subtract(body.at, other.at)) > np.add(footprint(body), footprint(other))).any()
-        for other in others
+        (np.abs(np.subtract(body.at, other.at)) > np.add(footprint(body), footprint(other))).any() for other in others
     )
 
 

@@ -100,7 +100,7 @@ def cast(bodies: Bodies, origin: Vec3, direction: Vec3, reach: float) -> tuple[i
                 for t in range(first, first + _LEAF):  # Möller and Trumbore's test
                     p, s = cross(d, row(triangles, t, 2)), along(o, row(triangles, t, 0), -1.0)
                     q, scale = cross(s, row(triangles, t, 1)), 1 / (dot(row(triangles, t, 1), p) + 1e-30)
-                    a, b, distance = dot(s, p) * scale, dot(d, q) * scale, dot(row(triangles, t, 2), q) * scale
+                    a, b, distance = (dot(s, p) * scale, dot(d, q) * scale, dot(row(triangles, t, 2), q) * scale)
                     if min(a, b, 1 - a - b) >= -1e-9 and 0 < distance < reach:
                         found, face, reach, best_a, best_b = body, t, distance, a, b
             while node & 1:

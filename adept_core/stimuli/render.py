@@ -45,9 +45,15 @@ class Renderer:
 
     def render(self, states: tuple[State, ...]) -> Picture:
         camera, look, bodies = self._camera, self._look, pack(states)
-        materials = [(np.power(s.colour, GAMMA), (s.body.mottle, s.body.gloss, s.body.sheen)) for s in states]
+        materials = np.array([(np.power(s.colour, GAMMA), (s.body.mottle, s.body.gloss, s.body.sheen)) for s in states])
         light = Lighting(
-            self._lights, look.ambient, look.bleed, look.bounce, look.backdrop_x, np.reshape(materials, (-1, 2, 3)), self._mottle
+            self._lights,
+            look.ambient,
+            look.bleed,
+            look.bounce,
+            look.backdrop_x,
+            materials.reshape(-1, 2, 3),
+            self._mottle,
         )
         irradiance = cv2.blur(cv2.blur(light_stage(camera, bodies, light), (5, 5)), (1, 3))
         linear = self._albedo * cv2.resize(irradiance, (camera.width, camera.height))

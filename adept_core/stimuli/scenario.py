@@ -138,7 +138,9 @@ def read_template(path: Path) -> Template:
     return template
 
 
-def build_scenes(path: Path, template: Template, shape: str, camera: Camera, look: Look, rng: Generator) -> dict[str, Scene]:
+def build_scenes(
+    path: Path, template: Template, shape: str, camera: Camera, look: Look, rng: Generator
+) -> dict[str, Scene]:
     """A scene for each clip of a file. What is drawn at random is drawn once, so the clips match."""
     filler, proportions = _Filler(path, rng), load_shape(shape).half_extents
     half = (rng.uniform(*_SIZES) * proportions / proportions.max()).tolist()
@@ -163,7 +165,11 @@ def build_scenes(path: Path, template: Template, shape: str, camera: Camera, loo
                 raise own.mistake(f"bodies.{name}.shape", str(error)) from error
             body = body.model_copy(update={"cues": (*body.cues, *cues)})
             bodies.append(_mirrored(body) if mirror else body)
-        timing = {"duration_s": clip.duration_s or template.duration_s, "fps": template.fps, "gravity": template.gravity}
+        timing = {
+            "duration_s": clip.duration_s or template.duration_s,
+            "fps": template.fps,
+            "gravity": template.gravity,
+        }
         timing = _Filler(path, np.random.default_rng(seed)).fill(timing, names, place)
         scenes[clip_name] = filler.validate(Scene, {"bodies": bodies, "camera": camera, "look": look, **timing}, place)
     return scenes

@@ -25,10 +25,10 @@ class Cue(Data):
     """A change to a body at a given time. Fields left out stay as they are."""
 
     at_s: float = Field(ge=0)
-    over_s: float = Field(0, ge=0)  # how long `move_to`, `tilt_deg` and `scale` take
+    over_s: float = Field(default=0, ge=0)  # how long `move_to`, `tilt_deg` and `scale` take
     move_to: tuple[float, float] | None = None  # glide there and stop; a jump if `over_s` is 0
     velocity: Vec3 | None = None
-    tilt_deg: float | None = Field(None, ge=-90, le=90)
+    tilt_deg: float | None = Field(default=None, ge=-90, le=90)
     scale: Extent | None = None
     colour: Colour | None = None
     present: bool | None = None
@@ -50,12 +50,12 @@ class Body(Data):
     gloss: Share = 0.1
     sheen: Share = 0.3  # how much it mirrors at a grazing angle
     at: tuple[float, float]  # an object's centre, or the middle of a screen's hinge
-    elevation: float = Field(0, ge=0)  # of an object's underside
+    elevation: float = Field(default=0, ge=0)  # of an object's underside
     yaw_deg: float = 0.0
-    tilt_deg: float = Field(0, ge=-90, le=90)
+    tilt_deg: float = Field(default=0, ge=-90, le=90)
     velocity: Vec3 = (0.0, 0.0, 0.0)
     spin_deg_s: float = 0.0
-    friction: float = Field(0, ge=0)
+    friction: float = Field(default=0, ge=0)
     restitution: Share = 0.0
     present: bool = True
     cues: tuple[Cue, ...] = ()
@@ -84,7 +84,7 @@ class Look(Data):
         Light(position=(5, -4, 7), radius=1.2, colour=(0.55, 0.53, 0.5)),
         Light(position=(4, 5, 4), radius=2.5, colour=(0.18, 0.18, 0.2)),
     )
-    bleed: float = Field(1, ge=0)  # strength of the light that bodies reflect onto their surroundings
+    bleed: float = Field(default=1, ge=0)  # strength of the light that bodies reflect onto their surroundings
     bounce: Share = 0.4  # the light that comes up from the floor, relative to the ambient light
     seed: int = 0  # of the textures
 
@@ -92,7 +92,7 @@ class Look(Data):
 class Scene(Data):
     bodies: tuple[Body, ...] = Field(max_length=24)
     duration_s: float = Field(gt=0, le=MAX_DURATION_S)
-    fps: float = Field(25, ge=0.1, le=240)
+    fps: float = Field(default=25, ge=0.1, le=240)
     gravity: float = 9.8
     camera: Camera = orbit_camera()
     look: Look = Look()

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from adept_core.arrays import Image
 from adept_core.clips.manifest import MANIFEST, Entry, read_manifest, write_manifest
 from adept_core.errors import InputError
 from adept_core.files import write_whole
@@ -18,10 +19,13 @@ from adept_core.parallel import run_jobs
 from adept_core.scene.camera import orbit_camera
 from adept_core.stimuli.film import film
 from adept_core.stimuli.random_scenes import random_look
+from adept_core.stimuli.render import Renderer
 from adept_core.stimuli.scenario import Template, build_scenes, read_template
 from adept_core.stimuli.scene import Look, Scene, Surface
 from adept_core.stimuli.shapes import load_shape, shape_class
+from adept_core.stimuli.simulate import simulate
 
+_PREVIEW_FRAMES = 6
 MAX_DRAWS = 20_000
 PITCHES_DEG, DISTANCES = (10.0, 35.0), (6.8, 7.8)
 
@@ -49,7 +53,7 @@ class Draw:
     def scenes(self) -> dict[str, Scene]:
         rng = np.random.default_rng((self.seed, zlib.crc32(f"{self.path.stem} {self.tag}".encode())))
         size = 480 * self.scale, 320 * self.scale
-        camera, look = orbit_camera(*size), Look(floor=Surface(pattern="checker", angle_deg=rng.uniform(0, 90)))
+        camera, look = (orbit_camera(*size), Look(floor=Surface(pattern="checker", angle_deg=rng.uniform(0, 90))))
         if self.vary:
             camera = orbit_camera(*size, rng.uniform(*PITCHES_DEG), rng.uniform(*DISTANCES))
             look = random_look(rng, plain_stage=True)
@@ -58,6 +62,19 @@ class Draw:
     def videos(self) -> dict[str, str]:
         shown = (name for name, clip in self.template.clips.items() if clip.surprise_in or clip.control_in)
         return {name: f"{self.name}_{name}.mp4" for name in shown}
+
+    def preview(self) -> Iterator[tuple[str, Image]]:
+        """For each clip, a caption and a strip of evenly spaced frames."""
+        scenes = self.scenes()
+        for name in self.videos():
+            scene, states = scenes[name], list(simulate(scenes[name]))
+            renderer = Renderer(
+                scene.camera._replace(width=240, height=160, focal=scene.camera.focal / 2 / self.scale), scene.look
+            )
+            frames = [
+                renderer.render(states[k]).rgb for k in np.linspace(0, len(states) - 1, _PREVIEW_FRAMES).astype(int)
+            ]
+            yield (f"{name} ({'surprise' if self.template.clips[name].surprise_in else 'control'})", np.hstack(frames))
 
     def entries(self) -> list[Entry]:
         return [
@@ -87,7 +104,9 @@ def plan(files: list[Path], shapes: list[str], seeds: range, vary: bool = False,
     if not 0 < len(files) * len(shapes) * len(seeds) <= MAX_DRAWS:
         raise InputError(f"scenario files × shapes × seeds must come to between 1 and {MAX_DRAWS:,}")
     templates = {path: read_template(path) for path in files}
-    draws = [Draw(path, templates[path], shape, seed, vary, scale) for seed, shape, path in product(seeds, shapes, files)]
+    draws = [
+        Draw(path, templates[path], shape, seed, vary, scale) for seed, shape, path in product(seeds, shapes, files)
+    ]
     names: dict[str, Draw] = {}
     for draw in draws:
         draw.scenes()

@@ -171,7 +171,12 @@ def paint_bodies(camera: Camera, bodies: Bodies, light: Lighting, near: Image, p
             if not near[v, u]:
                 continue
             body, edge = int(ids[v, u]), False
-            for a, b in ((max(v - 1, 0), u), (min(v + 1, height - 1), u), (v, max(u - 1, 0)), (v, min(u + 1, width - 1))):
+            for a, b in (
+                (max(v - 1, 0), u),
+                (min(v + 1, height - 1), u),
+                (v, max(u - 1, 0)),
+                (v, min(u + 1, width - 1)),
+            ):
                 edge |= ids[a, b] != body or (body >= 0 and dot(row(normals, a, b), row(normals, v, u)) < 0.8)
             samples, total = (4 if edge else int(body >= 0)), (0.0, 0.0, 0.0)
             for k in range(samples):

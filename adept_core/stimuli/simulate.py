@@ -44,7 +44,7 @@ class _Actor:
         self.body, self.client = body, {"physicsClientId": client}
         self.cues = deque(sorted(body.cues, key=lambda cue: cue.at_s))
         self.place, self.tilt, self.scale = _steady(body.at), _steady(body.tilt_deg), _steady(1.0)
-        self.colour, self.present, self.solid, self.floor, self.gravity = body.colour, body.present, True, True, 1.0
+        self.colour, self.present, self.solid, self.floor, self.gravity = (body.colour, body.present, True, True, 1.0)
         self.stop_s = math.inf
         self.free = body.kind == "object"
         if body.shape == "sphere" and len(set(body.half_extents)) == 1:

@@ -41,7 +41,7 @@ def owners(segments: Segments, bodies: Ints) -> Iterator[int]:
 
 
 def _target(camera: Camera, seen: Floats, truth: Records) -> Floats:
-    target = np.r_[np.full(ATTRIBUTES + 1, np.nan), 1]
+    target: Floats = np.r_[np.full(ATTRIBUTES + 1, np.nan), 1]
     if truth["kind"] != OBJECT:
         target[LEAN] = np.sin(2 * truth["tilt"]), np.cos(2 * truth["tilt"])
         return target

@@ -33,7 +33,9 @@ def _example(sample: Sample, rng: Generator) -> tuple[Image, Image]:
     """A crop, and for each of its cells the share of each class, of contact, and of nearness to an outline."""
     rgb, ids = sample.decode()
     # Half of the crops touch an edge of the frame, where bodies come in.
-    left, top = (int(np.clip(rng.uniform(-0.3, 1.3), 0, 1) * n) for n in np.subtract(ids.shape[::-1], (_WIDTH, _HEIGHT)))
+    left, top = (
+        int(np.clip(rng.uniform(-0.3, 1.3), 0, 1) * n) for n in np.subtract(ids.shape[::-1], (_WIDTH, _HEIGHT))
+    )
     window = np.s_[top : top + _HEIGHT, left : left + _WIDTH]
     rgb, bodies = np.ascontiguousarray(rgb[window]), np.ascontiguousarray(ids[window], np.uint8)
     if rng.random() < 0.5:

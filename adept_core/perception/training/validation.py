@@ -25,14 +25,14 @@ def validate(folder: Path, samples: Iterable[Sample]) -> dict[str, float]:
         rgb, bodies = sample.decode()
         segments = segmenter(rgb)
         owner = np.array(list(owners(segments, bodies)), int)
-        seen["mean_false_segments"].append(np.sum((owner < 0) & (segments.cells >= _LEAST_CELLS)))
+        seen["mean_false_segments"].append(int(np.sum((owner < 0) & (segments.cells >= _LEAST_CELLS))))
         for body, truth in enumerate(sample.truth):
             mask = bodies[::CELL, ::CELL] == body + 1
             if mask.sum() < _LEAST_CELLS:
                 continue
             parts = {int(i): segments.index == i for i in np.flatnonzero(owner == body)}
             overlaps = {i: (mask & part).sum() / (mask | part).sum() for i, part in parts.items()}
-            overlap, name = max(overlaps.values(), default=0.0), "object" if truth["kind"] == OBJECT else "occluder"
+            overlap, name = (max(overlaps.values(), default=0.0), "object" if truth["kind"] == OBJECT else "occluder")
             seen[f"mean_{name}_overlap"].append(overlap)
             seen[f"mean_{name}_found"].append(overlap >= _FOUND_OVERLAP)
             if overlap >= _FOUND_OVERLAP and name == "object":
@@ -40,4 +40,7 @@ def validate(folder: Path, samples: Iterable[Sample]) -> dict[str, float]:
                 output = derenderer(rgb, sample.camera, segments, [segment])[0]
                 error = derender.detection(output, segments, segment)["box"] - truth["box"]
                 seen["median_edge_error_px"].extend(np.abs(error))
-    return {name: round(float((np.mean if "mean" in name else np.median)(values)), 3) for name, values in sorted(seen.items())}
+    return {
+        name: round(float((np.mean if "mean" in name else np.median)(values)), 3)
+        for name, values in sorted(seen.items())
+    }

@@ -1,0 +1,1 @@
+"""Panes, panels and dialogs. They draw the models and call them, and keep no state of their own."""

@@ -1,0 +1,123 @@
+"""The model's belief in 3D."""
+
+import math
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QOpenGLContext
+from PySide6.QtWidgets import QWidget
+
+from adept_core.analysis.diagram import FLOOR_X, FLOOR_Y, Marks, diagram, floor_grid
+from adept_core.scene import cuboid
+from adept_core.scene.belief import Belief
+from adept_core.scene.camera import orbit_camera, unproject
+from adept_gui.models.bench import Bench
+from adept_gui.views import theme
+from adept_gui.views.widgets import column, label
+
+VIEWS = ("orbit", "camera", "top")
+_CLICK_PX, _PICK_PX = 4, 45
+_NO_OPENGL = "The 3D view needs OpenGL, which this display lacks (remote desktops often do). All else works."
+
+
+class BeliefPane(QWidget):
+    def __init__(self, bench: Bench, side: int) -> None:
+        super().__init__()
+        self._bench, self._side = bench, side
+        self._belief: Belief | None = None
+        self._drawn: tuple[int, int | None] | None = None
+        self._view_name = VIEWS[0]
+        self.canvas: Any = None
+        self.setMinimumSize(200, 130)
+        if not QOpenGLContext().create():
+            self.setLayout(column(notice := label(_NO_OPENGL, "muted"), margin=16))
+            notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            return
+        self._build_scene()
+        self.setToolTip("Click an object to select it. Drag to turn, Shift-drag to pan, scroll to zoom.")
+        for signal in (bench.opened, bench.updated, bench.restyled, bench.playhead.moved):
+            signal.connect(self.refresh)
+        self.set_view(self._view_name)
+        self.refresh()
+
+    def _build_scene(self) -> None:
+        from vispy import scene
+
+        self.canvas = scene.SceneCanvas(app="pyside6", keys=None, bgcolor=theme.colour(theme.BASE).name())
+        self._view = self.canvas.central_widget.add_view()
+        self._view.camera = scene.TurntableCamera(up="z")
+        self._shadows, self._bodies = scene.Mesh(parent=self._view.scene), scene.Mesh(parent=self._view.scene)
+        self._lines = scene.Line(connect="segments", parent=self._view.scene)
+        self._points = scene.Markers(parent=self._view.scene)
+        places = [(FLOOR_X[1] + 0.6, 0, 0), (-1, FLOOR_Y[1] + 0.6, 0)]
+        axes = scene.Text(["+x", "+y"], color="#8a8f98", font_size=8, pos=places, parent=self._view.scene)
+        for order, visual in enumerate((self._shadows, axes, self._lines, self._bodies, self._points)):
+            visual.order = order
+            visual.set_gl_state("translucent", depth_test=False, cull_face=False)
+            visual.update_gl_state(blend_func=("src_alpha", "one_minus_src_alpha", "zero", "one"))
+        self.canvas.events.mouse_release.connect(self._pick)
+        self.setLayout(column(self.canvas.native))
+
+    def set_view(self, name: str) -> None:
+        self._view_name = name
+        if not self.canvas:
+            return
+        state = {"center": (-0.7, 0, 0.2), "azimuth": 122, "elevation": 27, "fov": 34, "distance": 12.5}
+        if name == "top":
+            state = {"center": (-0.8, 0, 0), "azimuth": 90, "elevation": 90, "fov": 12, "distance": 44}
+        elif name == "camera":
+            eye = self._belief.camera if self._belief else orbit_camera()
+            distance = eye.z / eye.sin
+            centre = unproject(eye, eye.width / 2, eye.height / 2, distance)
+            fov = 2 * math.degrees(math.atan(eye.height / 2 / eye.focal))
+            state = {"center": centre, "azimuth": 90, "elevation": eye.pitch_deg, "fov": fov, "distance": distance}
+        for key, value in state.items():
+            setattr(self._view.camera, key, value)
+
+    def refresh(self) -> None:
+        take, selected = self._bench.takes[self._side], self._bench.selected(self._side)
+        result = take and take.result_at(self._bench.playhead.time_s)
+        before, self._belief = self._belief, result.belief if result else None
+        if self._drawn == (id(self._belief), selected):
+            return
+        self._drawn = id(self._belief), selected
+        if self._view_name == "camera" and self._belief and (not before or before.camera != self._belief.camera):
+            self.set_view("camera")
+        parts = diagram(self._belief, selected) if self._belief else None
+        self._show_triangles(self._shadows, parts and parts.shadows)
+        self._show_triangles(self._bodies, parts and parts.bodies)
+        lines = parts.lines if parts else floor_grid()
+        self._lines.set_data(lines.corners.reshape(-1, 3), np.repeat(lines.colours, 2, axis=0))
+        self._points.visible = bool(parts and len(parts.points.corners))
+        if parts and self._points.visible:
+            colours = parts.points.colours
+            self._points.set_data(
+                parts.points.corners[:, 0], size=2 + 3 * colours[:, 3], face_color=colours, edge_width=0
+            )
+        self.canvas.update()
+
+    @staticmethod
+    def _show_triangles(mesh: Any, marks: Marks | None) -> None:
+        mesh.visible = bool(marks and len(marks.corners))
+        if marks and mesh.visible:
+            mesh.set_data(marks.corners, vertex_colors=np.repeat(marks.colours[:, None], 3, axis=1))
+
+    def places(self) -> dict[int, tuple[float, float]]:
+        """Where in the pane each object and occluder is drawn."""
+        if not self._belief:
+            return {}
+        centres = {label: position for label, _, _, position, *_ in self._belief.objects.tolist()}
+        centres |= {label: cuboid.centre(shape) for label, _, shape, _ in self._belief.occluders.tolist()}
+        to_canvas = self._lines.get_transform("visual", "canvas")
+        mapped = {label: to_canvas.map(np.array(centre, float)) for label, centre in centres.items()}
+        return {label: (x / w, y / w) for label, (x, y, _, w) in mapped.items()}
+
+    def _pick(self, event: Any) -> None:
+        if event.press_event is None or math.dist(event.pos, event.press_event.pos) < _CLICK_PX:
+            near = {label: gap for label, at in self.places().items() if (gap := math.dist(at, event.pos)) < _PICK_PX}
+            self._bench.select(self._side, min(near, key=near.__getitem__, default=None))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange) and self.canvas:
+            self.canvas.bgcolor = theme.colour(theme.BASE).name()
