@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: install run test lint bench
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[stimuli,dev]"
+	touch $@
+
+run: install
+	sh tools/system-libraries.sh
+	$(BIN)/python main.py $(CLIPS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: install
+	sh tools/system-libraries.sh --xvfb
+	$(MAKE) lint
+	$(BIN)/pytest
+
+# DATA is a folder of clips to time on; without it, clips are generated.
+bench: install
+	sh tools/system-libraries.sh --xvfb
+	$(BIN)/python -m benchmarks.speed $(DATA)
