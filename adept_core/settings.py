@@ -86,7 +86,7 @@ class Sight(_Section):
     edge_sd_px: float = _positive(1.5, "Least error of a silhouette's edge, in a frame of 480×320.")
     edge_sd_factor: float = _positive(2.0, "Widens the derenderer's own errors, which repeat from frame to frame.")
     cut_edge_sd_px: float = _number(25.0, "Further error of an edge that an occluder or the frame cuts off.")
-    clear_view_sd: float = _positive(0.09, "A view is clear if no edge is less sure than this share of the size.")
+    clear_view_sd: float = _positive(0.07, "A view is clear if its edges' mean error is under this share of its size.")
     outlier_sd: float = _positive(2.5, "Errors beyond this many deviations count less.")
     width_drift: float = _number(0.12, "Relative change of apparent width in a second, as an object turns.")
     height_drift: float = _number(0.025, "The same for height.")
@@ -95,25 +95,26 @@ class Sight(_Section):
     tint_sd: float = _positive(0.025, "Error of a perceived colour.")
     memory_s: float = _positive(0.5, "Time over which an object's colour and proportions are averaged.")
     small_area_px: float = _positive(60.0, "Smaller patches are often missed or false, and their colour unsure.")
-    first_miss_cost: float = _number(3.5, "Cost of missing an object in plain view.")
-    miss_cost: float = _number(2.3, "Cost a frame of missing it further.")
+    first_miss_cost: float = _number(4.0, "Cost of missing an object in plain view.")
+    miss_cost: float = _number(3.0, "Cost a frame of missing it further.")
     missable_share: float = _chance(0.08, "So little of an object may be in view and go unseen at no cost.")
     plain_share: float = _number(0.4, "With so much in view, a miss has its full cost.", 0.01, 1.0)
-    behind_object_share: float = _chance(0.25, "The share of that cost for a moving object behind another.")
+    behind_object_share: float = _chance(0.3, "The share of that cost for an object behind another.")
     false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
+    real_doubt: float = _number(2.0, "That cost is the derenderer's log odds that it is real, less this.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
     merged_cost: float = _number(1.2, "Cost, in each frame, of two objects being seen as one.")
     odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
     odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")
     airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
-    airborne_doubt: float = _number(2.0, "Its log odds of floor contact up to this size are ignored.")
+    airborne_doubt: float = _number(1.0, "Its log odds of being airborne are ignored up to this size.")
 
 
 class Novelty(_Section):
     """New objects and rare events."""
 
     rare_event_cost: float = _number(
-        18.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100
+        16.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100
     )
     unseen_density: float = _positive(0.1, "Never-seen objects on a square unit of floor at the start.")
     clearing_rate: float = _number(17.0, "How fast looking at a place rules them out.")
@@ -123,7 +124,7 @@ class Novelty(_Section):
     look_cost: float = _number(2.0, "The same for its size and colour.")
     airborne_share: float = _number(0.1, "The share of new objects that are in the air.", 1e-6, 0.99)
     airborne_x: float = _number(-0.7, "Where such an object is expected along x.", -5, 3)
-    airborne_x_sd: float = _positive(0.7, "Spread of that place.")
+    airborne_x_sd: float = _positive(0.5, "Spread of that place.")
     change_s: float = _number(2.0, "How long one change of size or colour may go on.")
 
 
@@ -142,7 +143,7 @@ class Score(_Section):
     """From a trace to a verdict."""
 
     window_s: float = _positive(1.0, "A clip's score is its largest total surprise within this time.")
-    threshold: float = _number(9.0, "A lone clip with a higher score counts as surprising.")
+    threshold: float = _number(8.0, "A lone clip with a higher score counts as surprising.")
     least_event: float = _positive(1.0, "Less surprise than this is not listed as an event.")
 
 

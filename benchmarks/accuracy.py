@@ -50,20 +50,23 @@ def _accuracies(entries: list[Entry], outcomes: dict[str, Outcome]) -> dict[str,
 
 
 def _report_reasons(entries: list[Entry], outcomes: dict[str, Outcome], threshold: float) -> None:
-    dated = defaultdict[str, list[tuple[bool, bool]]](list)
+    dated = defaultdict[str, list[tuple[bool, bool, bool]]](list)
     for entry in entries:
-        _, on_time, explained = outcomes[entry.clip]
+        score, on_time, explained = outcomes[entry.clip]
         if entry.label == "surprise" and on_time is not None:
             for subset in ("all", entry.scenario):
-                dated[subset].append((on_time, bool(explained)))
+                dated[subset].append((score > threshold, on_time, bool(explained)))
     for subset, pairs in dated.items():
-        print("  {}: peak on time {:.3f}, event right {:.3f}".format(subset, *np.mean(pairs, axis=0)))
+        print(
+            "  {}: over the threshold {:.3f}, peak on time {:.3f}, event right {:.3f}".format(
+                subset, *np.mean(pairs, axis=0)
+            )
+        )
     for label in ("surprise", "control"):
         scores = np.array([outcomes[clip].score for clip in {e.clip for e in entries if e.label == label}])
         spread = np.percentile(scores, (5, 25, 50, 95, 99)).round(1)
-        print(
-            f"  {label}s over the threshold: {(scores > threshold).sum()} of {len(scores)}; percentiles 5, 25, 50, 95, 99: {spread}"
-        )
+        print(f"  {label}s over the threshold: {(scores > threshold).sum()} of {len(scores)}")
+        print(f"    scores at percentiles 5, 25, 50, 95, 99: {spread}")
 
 
 def main() -> None:
@@ -84,7 +87,8 @@ def main() -> None:
         table = _accuracies(entries, _run(paths, Settings(additions=Additions(**{switch: False}))))
         worst = min(table, key=table.__getitem__)
         print(
-            f"without {switch}: {table['all'][0]:.3f}, AUC {table['all'][1]:.3f}; worst is {worst}, {table[worst][0]:.2f}",
+            f"without {switch}: {table['all'][0]:.3f}, AUC {table['all'][1]:.3f};",
+            f"worst is {worst}, {table[worst][0]:.2f}",
             flush=True,
         )
 

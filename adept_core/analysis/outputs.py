@@ -62,7 +62,9 @@ def write_outputs(folder: Path, name: str, analysis: Analysis) -> None:
     (folder / RECORD).unlink(missing_ok=True)
     columns = range(len(analysis.frames)), analysis.time_s, analysis.surprise, analysis.nll
     write_table(trace, ("frame", "time_s", "surprise", "nll"), zip(*columns, strict=True))
-    write_table(objects, _OBJECT_COLUMNS.split(","), (row for result in analysis.frames for row in _object_rows(result)))
+    write_table(
+        objects, _OBJECT_COLUMNS.split(","), (row for result in analysis.frames for row in _object_rows(result))
+    )
     write_table(events, Event._fields, analysis.events)
     save_figure(trace_figure(name, analysis), plot)
     record = {

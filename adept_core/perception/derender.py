@@ -16,6 +16,7 @@ from adept_core.scene.observation import DETECTION
 EDGES, PROPORTIONS, LEAN = slice(0, 4), slice(4, 7), slice(7, 9)
 AIRBORNE, REAL = 2 * ATTRIBUTES, 2 * ATTRIBUTES + 1
 _SMALLEST_CROP = 48
+_SPILL_PX = 3  # how far a mask may reach beyond its object
 _LAPLACE_TO_SD = 2**0.5
 
 
@@ -58,6 +59,7 @@ def detection(output: Floats, segments: Segments, segment: int) -> Records:
     seen, rgb = segments.boxes[segment], segments.rgb[segment]
     unit = edge_unit(seen)
     box = seen + output[EDGES] * unit
+    box[:2], box[2:] = np.minimum(box[:2], seen[:2] + _SPILL_PX), np.maximum(box[2:], seen[2:] - _SPILL_PX)
     box[2:] = np.maximum(box[2:], box[:2] + 1)
     box_sd = _LAPLACE_TO_SD * np.exp(output[ATTRIBUTES:][EDGES]) * unit
     area, proportions = segments.cells[segment] * CELL**2, np.exp(output[PROPORTIONS])

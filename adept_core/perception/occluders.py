@@ -31,8 +31,8 @@ _POOR_MISFIT, _REFIT_GAIN = 8.0, 5.0  # nats
 _REFIT_EVERY_S = 0.15
 _MOST_TRUST_S = 0.6  # a track that has fitted well outlasts so long a run of poor masks
 _TILT_GUESS_NATS = 2.0  # the most that disagreeing with the derenderer costs
-_SMALLEST_NEW_CELLS, _SMALLEST_WHOLE_PX = 120, 80
-_INSIDE_PX = 8
+_SMALLEST_WHOLE_PX = 80
+_INSIDE_PX, _ALONG_PX = 8, 3
 _LARGEST_CHIP_CELLS, _CHIP_MARGIN_PX = 120, 1.0
 _GONE_AFTER_S = 0.2
 _SMOOTHING_S = 0.15
@@ -126,7 +126,7 @@ class OccluderTracker:
         labels: dict[int, int] = {}
         for segment in sorted(chosen, key=lambda i: -segments.cells[i]):
             track = self._owner(segments, segment, dt)
-            if track is None and segments.cells[segment] >= _SMALLEST_NEW_CELLS and len(self._tracks) < MAX_OCCLUDERS:
+            if track is None and is_large(segments, segment) and len(self._tracks) < MAX_OCCLUDERS:
                 points = outline_points(segments, [segment])
                 kind, fit = _fit_afresh(self._camera, points, segments.kinds[segment], guess_tilt(segment))
                 track = _Track(self._new_label(), kind, fit.posterior, segments.rgb[segment])
@@ -145,15 +145,14 @@ class OccluderTracker:
 
     def is_object(self, segments: Segments, segment: int, objectness: float, dt: float) -> bool:
         """The segmenter's verdict, except where the size and the known occluders show it to be wrong."""
-        if objectness > 0.5:  # unless it is a small patch of an occluder's own colour on it
-            if segments.cells[segment] > _LARGEST_CHIP_CELLS:
-                return True
-            points = outline_points(segments, [segment])
-            return not any(
-                paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT
-                and distances(self._camera, track.belief.mean, points)[0].mean() < _CHIP_MARGIN_PX
-                for track in self._tracks
-            )
+        if objectness > 0.5:  # unless it lies on an occluder of its own colour, and is small or shares its outline
+            for track in self._tracks:
+                if paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT:
+                    outside = distances(self._camera, track.belief.mean, outline_points(segments, [segment]))[0]
+                    small = segments.cells[segment] <= _LARGEST_CHIP_CELLS
+                    if outside.mean() < _CHIP_MARGIN_PX and (small or (np.abs(outside) < _ALONG_PX).mean() > 0.4):
+                        return False
+            return True
         box, others = segments.boxes[segment], np.arange(len(segments)) != segment
         cut = box[:2].min() <= 0 or (box[2:] >= self._camera[:2]).any()
         cut = cut or segments.borders[segment, others & (segments.kinds[:, OBJECT] < 0.5), 0].any()

@@ -1,6 +1,5 @@
 """Perception of one clip: frames in, observations out."""
 
-import math
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -19,9 +18,10 @@ from adept_core.scene.observation import DETECTION, WORKING_MULTIPLE, WORKING_PI
 
 MAX_DETECTIONS = 12
 _FIRST_STEP_S = 0.04
-_KIND_MEMORY_S = 0.25
+_KIND_MEMORY_S = 1.5
 _SAME_SEGMENT_OVERLAP = 0.3
 _LABEL_MEMORY_S = 0.4
+_STEM_PX = 40  # one part may stand this far above another, on a stem too thin to see
 _FRAGMENT_SHARE = 0.7  # of a fragment's box that must lie in the whole silhouette's
 
 
@@ -56,7 +56,7 @@ class Perceiver:
         self._occluders: OccluderTracker | None = None
         self._time_s: float | None = None
         self._last_boxes: Floats = np.empty((0, 4))
-        self._last_objectness: Floats = np.empty(0)
+        self._last_kinds: Floats = np.empty((0, 2))
         self._sightings: dict[int, _Sighting] = {}
 
     def __call__(self, frame: Frame) -> Observation:
@@ -75,8 +75,7 @@ class Perceiver:
         if fragments.any():
             segments = segments.merged(fragments)
             objects, detections = self._detect(rgb, camera, segments, self._occluders, dt)
-        self._last_objectness = self._objectness(segments, dt)
-        self._last_boxes = segments.boxes
+        self._last_kinds, self._last_boxes = self._kinds(segments, dt), segments.boxes
         self._label(detections, time_s)
 
         occluders, labels = self._occluders.update(
@@ -89,25 +88,26 @@ class Perceiver:
         outlines = tuple((label, ring) for segment, label in labels.items() for ring in segments.outlines(segment))
         return Observation(time_s, (frame.rgb.shape[1], frame.rgb.shape[0]), camera, detections, occluders, outlines)
 
-    def _objectness(self, segments: Segments, dt: float) -> Floats:
-        """The chance that each segment is an object. A thing does not change its kind for one odd frame."""
-        now = segments.kinds[:, OBJECT]
-        if not len(self._last_boxes) or not len(segments):
-            return now
-        overlap = _overlap(segments.boxes, self._last_boxes)
-        memory = math.exp(-dt / _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
-        return np.asarray(now + memory * (self._last_objectness[overlap.argmax(axis=1)] - now))
+    def _kinds(self, segments: Segments, dt: float) -> Floats:
+        """(N, 2) each segment's mean chance of being an object, and over how long. Kinds seldom change."""
+        kinds = np.c_[segments.kinds[:, OBJECT], np.full(len(segments), dt)]
+        if len(self._last_boxes) and len(segments):
+            overlap = _overlap(segments.boxes, self._last_boxes)
+            chance, age_s = self._last_kinds[overlap.argmax(axis=1)].T
+            age_s = np.minimum(age_s, _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
+            kinds = np.c_[(chance * age_s + kinds[:, 0] * dt) / (age_s + dt), age_s + dt]
+        return np.asarray(kinds)
 
     def _detect(
         self, rgb: Image, camera: Camera, segments: Segments, occluders: OccluderTracker, dt: float
     ) -> tuple[list[int], Records]:
         """The segments that are objects, largest first, and their detections."""
-        objectness = self._objectness(segments, dt)
+        objectness = self._kinds(segments, dt)[:, 0]
         objects = [i for i in range(len(segments)) if occluders.is_object(segments, i, objectness[i], dt)]
         objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
-        outputs = self._derender(rgb, camera, segments, objects)
-        found = [derender.detection(output, segments, i) for output, i in zip(outputs, objects, strict=True)]
-        return objects, np.array(found, DETECTION)
+        outputs = zip(objects, self._derender(rgb, camera, segments, objects), strict=True)
+        found = {i: derender.detection(output, segments, i) for i, output in outputs if output[derender.REAL] > 0}
+        return list(found), np.array(list(found.values()), DETECTION)
 
     @staticmethod
     def _fragments(segments: Segments, objects: list[int], detections: Records) -> Floats:
@@ -116,7 +116,11 @@ class Perceiver:
         if len(objects) > 1:
             reach = detections["box"] + np.array([-2, -2, 2, 2])
             within = _shared(reach, detections["seen_box"]) > _FRAGMENT_SHARE * _area(detections["seen_box"])
-            together[np.ix_(objects, objects)] = np.triu(within | within.T, 1)
+            seen = detections["seen_box"]
+            gap = np.maximum(seen[:, None, :2], seen[:, :2]) - np.minimum(seen[:, None, 2:], seen[:, 2:])
+            widths = seen[:, 2] - seen[:, 0]
+            stacked = (-gap[..., 0] > _FRAGMENT_SHARE * np.minimum.outer(widths, widths)) & (gap[..., 1] < _STEM_PX)
+            together[np.ix_(objects, objects)] = np.triu(within | within.T | stacked, 1)
             together &= segments.same_paint() & (segments.borders[:, :, 0] == 0)
         return together
 

@@ -13,7 +13,16 @@ from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import helper
 from adept_core.reasoning import kalman
 from adept_core.reasoning.contacts import excuse_overlaps
-from adept_core.reasoning.likelihood import Sighting, exposure, fit_edges, floor_cost, remember, share_within, tint_cost
+from adept_core.reasoning.likelihood import (
+    Sighting,
+    colour_known,
+    exposure,
+    fit_edges,
+    floor_cost,
+    remember,
+    share_within,
+    tint_cost,
+)
 from adept_core.reasoning.paths import solid_between, straying_cost
 from adept_core.reasoning.physics import launch
 from adept_core.reasoning.state import (
@@ -54,6 +63,7 @@ _REACH_SD = 4.0
 _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
 _RESIZE_SD = 0.4  # relative
 _STRAYED_SIZE_SD = 0.08  # relative
+_TRACKING_COST = 0.7  # about what a frame costs even when an object fits it well
 _JUST_HIDDEN_S = 0.3
 
 
@@ -82,6 +92,15 @@ def _offer(scratch: Scratch, count: int, kind: int, index: int, cost: float) -> 
 
 
 @helper
+def _size_cost(body: Body, arrived: Body, settings: Settings) -> float:
+    """Of taking a newly seen object for one that is known to have a certain height."""
+    variance = arrived.covariance[HH, HH] + (_STRAYED_SIZE_SD * max(body.state[HH], body.state[HW] / 2)) ** 2
+    return float(
+        (arrived.state[HH] - body.state[HH]) ** 2 / (2 * variance) * body.known * settings.additions.appearance
+    )
+
+
+@helper
 def _list_accounts(
     story: Story, bodies: Records, evidence: Evidence, j: int, scratch: Scratch, settings: Settings
 ) -> int:
@@ -105,7 +124,7 @@ def _list_accounts(
             scratch.fitted[i, 0] = body
             cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd) + floor
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
-            if fixed_look and sighting.clear and body.known and paint > sight.odd_view_cost:
+            if fixed_look and colour_known(body, settings) and paint > sight.odd_view_cost:
                 count = _offer(scratch, count, _RECOLOURED, i, cost + novelty.rare_event_cost)
         fitting += cost < 2 * poor
         if cost < poor:
@@ -120,6 +139,7 @@ def _list_accounts(
                 count = _offer(scratch, count, _RESIZED, i, cost + novelty.rare_event_cost)
         if paint < sight.odd_view_cost and body.unseen_s > _JUST_HIDDEN_S:
             cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
+            cost += _size_cost(body, evidence.newborn[j, 0], settings)
             count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
         if paint < sight.odd_view_cost and within <= _PIECE_SHARE / 2 and settings.additions.jumps:
             count = _offer(scratch, count, _JUMPED, i, novelty.rare_event_cost + novelty.place_cost + paint_cost)
@@ -153,10 +173,12 @@ def _choose(scratch: Scratch, count: int, settings: Settings, rng: Generator) ->
 
 
 @helper
-def _create(bodies: Records, i: int, evidence: Evidence, j: int, settings: Settings, rng: Generator) -> float:
+def _create(
+    bodies: Records, i: int, evidence: Evidence, j: int, may_fly: bool, settings: Settings, rng: Generator
+) -> float:
     """Make object `i` the new one that sighting `j` shows, and draw how it moves."""
     motion, airborne = settings.motion, 0.0
-    if settings.additions.gravity:
+    if settings.additions.gravity and may_fly:
         prior = settings.novelty.airborne_share
         airborne = 1 / (1 + math.exp(-evidence.sightings[j].airborne) * (1 - prior) / prior)
     trying = min(max(airborne, 0.1), 0.9) if 0 < airborne < 1 else airborne
@@ -185,8 +207,8 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 @helper
 def _inherit(body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
-    body.label, body.novelty, body.support, body.known = former.label, -1.0, former.support, former.known
-    for k in range(3 * former.known):
+    body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
+    for k in range(3):
         body.tint[k], body.rgb[k] = former.tint[k], former.rgb[k]
     for axis in (HW, HH):
         if former.known and settings.additions.appearance:
@@ -199,9 +221,9 @@ def _arrival(novelty: float, settings: Settings) -> int:
 
 
 @helper
-def _settle(story: Story, body: Body, sighting: Sighting, settings: Settings) -> float:
+def settle_arrival(story: Story, body: Body, sighting: Sighting, settings: Settings) -> float:
     """A clearer view says better where a new object came from: charge the difference."""
-    if not sighting.settling or body.label != sighting.label or body.novelty < 0:
+    if not sighting.settling or body.label not in (sighting.label, sighting.absorbed):
         return 0.0
     extra, body.novelty = sighting.novelty - body.novelty, sighting.novelty
     story.cost += extra
@@ -222,14 +244,14 @@ def explain_detection(
         return log_weight
     if kind == _NEW:
         i, story.count = story.count, story.count + 1
-        log_weight += _create(bodies, i, evidence, j, settings, rng)
+        log_weight += _create(bodies, i, evidence, j, True, settings, rng)
         record_event(story, NEW_OBJECT, sighting.label, IN_VIEW, sighting.novelty)
         story.kinds[(story.events - 1) % MAX_EVENTS] = _arrival(sighting.novelty, settings)
     elif kind in (_STRAYED, _JUMPED):
         if kind == _JUMPED:
             _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
         scratch.fitted[i, 0] = bodies[i]
-        log_weight += _create(bodies, i, evidence, j, settings, rng)
+        log_weight += _create(bodies, i, evidence, j, kind == _JUMPED, settings, rng)
         _inherit(bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind == _STRAYED  # or a jump would beat a twin merely by foreseeing its size
     elif kind != _ODD_VIEW:
@@ -239,13 +261,13 @@ def explain_detection(
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
         body.changing_s = settings.novelty.change_s
     if kind != _ODD_VIEW:
-        odd = body.known and tint_cost(body, sighting, settings) > settings.sight.odd_view_cost
+        odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.odd_view_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW) else 0.0
-    body.support += evidence.frames * sighting.false_cost
+    body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
     body.claimed, body.just_seen, body.missed, body.unseen_s, body.outside_s = True, True, False, 0.0, 0.0
-    return log_weight + _settle(story, body, sighting, settings)
+    return log_weight
 
 
 @helper

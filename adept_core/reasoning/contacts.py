@@ -80,6 +80,7 @@ def meet_solids(
                     state[X + axis] += out * min(closing * dt, max(0.0, -gap))
                     state[VX + axis] += out * closing * (1 + motion.restitution)
                     kalman.rescale(body, VX + axis, 1.0, out * closing * motion.restitution_sd)
+                body.changing_s = settings.novelty.change_s * (not body.unseen_s)  # it may be set spinning
                 if dead:
                     stop(body)
             other = WITH_WALL if solid.wall else WITH_SCREEN
@@ -101,6 +102,7 @@ def meet_object(story: Story, a: Body, b: Body, dt: float, frames: float, settin
     if closing > 0 and rng.random() < chance_within(motion.collision_rate, dt):
         shared = (a.state[VX + way] + b.state[VX + way]) / 2
         for body in (a, b):  # masses are unknown, so the outcome is wide open
+            body.changing_s = settings.novelty.change_s * (not body.unseen_s)
             body.mode = SLIDING if body.mode == RESTING else body.mode
             for axis in range(VX, VZ + (body.mode >= FLYING)):
                 if axis == VX + way:

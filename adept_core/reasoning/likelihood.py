@@ -39,6 +39,7 @@ class Sighting:
     odd_cost: float  # the most that a wrong size, or a wrong colour, costs
     airborne: float  # log odds
     novelty: float  # the cost of its being a new object
+    absorbed: int  # the label of a piece that has just merged into it, or −1
     settling: bool  # whether `novelty` is still being refined, for objects that this sighting's label began
 
 
@@ -87,12 +88,18 @@ def fit_edges(camera: Camera, body: Body, sighting: Sighting, outlier_sd: float)
 
 
 @helper
+def colour_known(body: Body, settings: Settings) -> bool:
+    """The first glimpses of an object mix its colour with its surroundings'."""
+    return body.support > settings.novelty.rare_event_cost
+
+
+@helper
 def tint_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
     """For one frame at 25 frames/s, and without bound."""
     distance = 0.0
     for channel in range(3):
         distance += (body.tint[channel] - sighting.tint[channel]) ** 2
-    return distance / (2 * (sighting.tint_noise + (0.0 if body.known else settings.sight.tint_sd**2)))
+    return distance / (2 * (sighting.tint_noise + (0.0 if colour_known(body, settings) else settings.sight.tint_sd**2)))
 
 
 @helper
@@ -106,14 +113,14 @@ def floor_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
 @helper
 def remember(body: Body, sighting: Sighting, dt: float, keep_colour: bool, settings: Settings) -> None:
     """Fold a sighting into what an object is known to look like. Only clear views add to a clear view."""
-    if sighting.clear or not body.known:
-        blend = 1 - math.exp(-dt / settings.sight.memory_s) if body.known else 0.5
-        for k in range(3):
-            body.proportions[k] += blend * (sighting.proportions[k] - body.proportions[k])
-            if not keep_colour:
-                body.tint[k] += blend * (sighting.tint[k] - body.tint[k])
-                body.rgb[k] += blend * (sighting.rgb[k] - body.rgb[k])
-        body.fill += blend * (sighting.fill - body.fill)
+    slowly = 1 - math.exp(-dt / settings.sight.memory_s)
+    shape = slowly * sighting.clear if body.known else 0.5
+    colour = 0.0 if keep_colour else slowly if colour_known(body, settings) and not body.changing_s else 0.5
+    for k in range(3):
+        body.proportions[k] += shape * (sighting.proportions[k] - body.proportions[k])
+        body.tint[k] += colour * (sighting.tint[k] - body.tint[k])
+        body.rgb[k] += colour * (sighting.rgb[k] - body.rgb[k])
+    body.fill += shape * (sighting.fill - body.fill)
     body.known |= sighting.clear
 
 
@@ -129,5 +136,7 @@ def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> 
         share, shadowed = share + (0 < depth < cover) / len(_PROBES), shadowed + (cover == 0) / len(_PROBES)
     by_share = (share - sight.missable_share) / max(sight.plain_share - sight.missable_share, 1e-6)
     exposed = min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)
-    # Objects have gaps and round corners, so one that moves behind another seldom stays wholly hidden.
-    return max(exposed, shadowed * sight.behind_object_share * (body.mode != RESTING)), False
+    if not body.unseen_s:
+        body.eclipsed = shadowed > sight.plain_share
+    # Objects have gaps and round corners, so one seldom stays wholly behind another, unless it was left there.
+    return max(exposed, shadowed * sight.behind_object_share * (body.mode != RESTING or not body.eclipsed)), False

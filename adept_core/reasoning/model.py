@@ -8,7 +8,14 @@ from numpy.random import Generator
 from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import kernel
 from adept_core.reasoning import kalman
-from adept_core.reasoning.association import MAX_ACCOUNTS, Evidence, Scratch, explain_absences, explain_detection
+from adept_core.reasoning.association import (
+    MAX_ACCOUNTS,
+    Evidence,
+    Scratch,
+    explain_absences,
+    explain_detection,
+    settle_arrival,
+)
 from adept_core.reasoning.contacts import GONE, meet_object, meet_solids
 from adept_core.reasoning.physics import change_motion, coast, meet_floor
 from adept_core.reasoning.state import BODY, FLYING, MAX_OBJECTS, STORY, X, Y, as_record, remove
@@ -56,6 +63,8 @@ def _weigh(particles: Particles, evidence: Evidence, scratch: Scratch, settings:
     for n in range(len(log_weights)):
         story, bodies = particles.stories[n], particles.bodies[n]
         for j in range(len(evidence.sightings)):
+            for i in range(story.count):
+                log_weights[n] += settle_arrival(story, bodies[i], evidence.sightings[j], settings)
             log_weights[n] += explain_detection(story, bodies, evidence, j, scratch, settings, rng)
         log_weights[n] += explain_absences(story, bodies, evidence, settings, rng)
     return log_weights

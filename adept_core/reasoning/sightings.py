@@ -1,11 +1,11 @@
 """Preparing a frame's detections once for all particles: their errors, and what each would be if new."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from adept_core.arrays import Bools, Floats, Records
+from adept_core.arrays import Bools, Floats, Ints, Records
 from adept_core.kernels import kernel
 from adept_core.reasoning import kalman
 from adept_core.reasoning.likelihood import SIGHTING, fit_edges
@@ -22,7 +22,7 @@ _CLEAR_BOX_SHARE = 0.85
 _FURTHEST = 20.0  # what would stand further off than this is in the air
 _WIDE_OPEN = 3.0  # a standard deviation that says next to nothing
 _CERTAIN = 30.0  # log odds
-_SETTLING_S = 1.0
+_LEAST_SETTLING_S, _SETTLING_S = 0.15, 1.5
 _FORGET_S = 1.0
 
 
@@ -70,13 +70,14 @@ def sightings_of(observation: Observation, depths: Floats, frames: float, settin
     sightings["fill"] = found["area"] / _sides(seen).prod(axis=1)
     gaps = np.maximum(seen[:, None, :2] - seen[:, 2:], seen[:, :2] - seen[:, None, 2:]).max(axis=2)
     sightings["clear"] = clear = (
-        (found["box_sd"].max(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size)
+        (found["box_sd"].mean(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size)
         & (_sides(seen) + 2 * sight.edge_sd_px > _CLEAR_BOX_SHARE * _sides(found["box"])).all(axis=1)
         & ((gaps < _APART_PX).sum(axis=1) == 1)
         & ~cut.any(axis=1)
     )
     sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
-    sightings["false_cost"] = np.minimum(sight.false_cost, np.logaddexp(0, found["real"])) / (1 + smallness / 2)
+    sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)
+    sightings["false_cost"] /= 1 + smallness / 2
     return sightings
 
 
@@ -123,7 +124,7 @@ class _Arrival:
     x: tuple[float, float]
     from_outside: float  # the chance, relative to an ordinary entrance, that it came over the frame's edge
     from_cover: float  # likewise from behind something, were it flying
-    novelty: float = 0.0
+    middle: Floats = field(default_factory=lambda: np.zeros(2))  # of what was last seen of it, in pixels
 
 
 class Newcomers:
@@ -153,21 +154,28 @@ class Newcomers:
                 nearness = self._nearness(observation.camera, sighting["seen_box"], depths)
                 self._arrivals[label] = _Arrival(now, now, self._unseen.density(), y, x, *nearness)
             arrival = self._arrivals[label]
-            arrival.last_s, young = now, now - arrival.time_s < _SETTLING_S
+            arrival.last_s, arrival.middle = now, (sighting["seen_box"][:2] + sighting["seen_box"][2:]) / 2
+            sighting["absorbed"] = self._absorbed(sighting["seen_box"], sightings["label"])
+            # What has been in view for a while, or clearly, cannot have only just arrived.
+            cost = novelty.rare_event_cost
             if arrival.density is not None:
-                sighting["settling"] = True
+                sighting["settling"] = self._settings.additions.unseen_objects
                 arrival.x = min(arrival.x, x, key=lambda estimate: estimate[1])
                 hidden = density_at(arrival.density, *arrival.x, *arrival.y) * (arrival.from_cover if flying else 1)
                 opening = math.exp(-novelty.clearing_rate * (arrival.time_s - self._start_s))
-                chance = hidden + opening + arrival.from_outside + math.exp(-novelty.rare_event_cost)
-                arrival.novelty = max(0.0, -math.log(chance))
-                if sighting["clear"] or not young:
+                cost = max(0.0, -math.log(hidden + opening + arrival.from_outside + math.exp(-cost)))
+                if now - arrival.time_s > (_LEAST_SETTLING_S if sighting["clear"] else _SETTLING_S):
                     arrival.density = None
-            # What has been in view for a while cannot have only just arrived.
-            cost = arrival.novelty if young else novelty.rare_event_cost
-            sighting["settling"] &= young and self._settings.additions.unseen_objects
             sighting["novelty"] = bodies["novelty"] = cost if self._settings.additions.unseen_objects else 0.0
         return newborn
+
+    def _absorbed(self, box: Floats, in_view: Ints) -> int:
+        """An unsettled label that is no longer seen, and was last seen within a box."""
+        for label, arrival in self._arrivals.items():
+            inside = (box[:2] <= arrival.middle).all() and (arrival.middle <= box[2:]).all()
+            if arrival.density is not None and inside and label not in in_view:
+                return label
+        return -1
 
     def _nearness(self, camera: Camera, box: Floats, depths: Floats) -> tuple[float, float]:
         left, top, right, bottom = box
