@@ -124,6 +124,7 @@ def shortcut_sheet(parent: QWidget) -> QDialog:
     sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for titles in _SHEET_COLUMNS:
         grid = QGridLayout()
+        grid.setHorizontalSpacing(18)
         for title in titles:
             grid.addWidget(label(title[1:], "heading", wrap=False), grid.rowCount(), 0)
             for spec in MENUS[title]:

@@ -13,7 +13,7 @@ from adept_core.scene.camera import Camera, ray
 
 FLOOR_X, FLOOR_Y = (-5, 3), (-5, 5)
 _LIGHT = np.array([0.55, -0.35, 0.76])
-_BLIND = (0.1, 0.11, 0.14, 0.22)  # the floor that the camera cannot see
+_BLIND = (0.45, 0.48, 0.55, 0.2)  # the floor that the camera cannot see
 _GUIDE = (0.5, 0.53, 0.58, 0.9)
 _SELECTED = (1.0, 0.75, 0.1, 1.0)
 _VELOCITY_S = 0.6  # a velocity is drawn as the path of so long a time

@@ -19,7 +19,7 @@ class Mp4Encoder:
         options = {"crf": "18", "preset": "veryfast", "threads": "1"}
         stream = self._container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = width, height
+        stream.codec_context.width, stream.codec_context.height = width, height
         self._stream = stream
 
     def add(self, rgb: Image) -> None:

@@ -69,7 +69,7 @@ class Segments:
         left, top, right, bottom = (self.boxes[segment] // CELL).astype(int)
         mask = (self.index[top:bottom, left:right] == segment).view(np.uint8)
         rings = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))[0]
-        return [(cv2.approxPolyDP(ring, 0.7, True)[:, 0] * CELL + CELL // 2).astype(np.int16) for ring in rings]
+        return [(cv2.approxPolyDP(ring, 1.05, True)[:, 0] * CELL + CELL // 2).astype(np.int16) for ring in rings]
 
 
 @helper

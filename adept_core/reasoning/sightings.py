@@ -58,8 +58,8 @@ def sightings_of(observation: Observation, depths: Floats, frames: float, settin
     sightings = np.zeros(len(found), SIGHTING)
     if not len(found):
         return sightings
-    for field in ("label", "box", "seen_box", "proportions", "tint", "rgb", "airborne"):
-        sightings[field] = found[field]
+    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb", "airborne"):
+        sightings[name] = found[name]
     # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
     cut = _cut_edges(observation.camera, depths, sightings["seen_box"].copy())
     noise = sight.edge_sd_px**2 + (sight.edge_sd_factor * found["box_sd"]) ** 2 + cut * sight.cut_edge_sd_px**2

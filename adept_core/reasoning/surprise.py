@@ -79,7 +79,7 @@ class SurpriseMeter:
         for k in np.argsort(-mass)[: 2 * _STORIES_SHOWN]:
             *_, kinds, labels, circumstances, costs = stories[first[k]].item()
             keys = zip(kinds.tolist(), labels.tolist(), circumstances.tolist(), strict=True)
-            causes = tuple(sorted(self._cause(key) for key, cost in zip(keys, costs, strict=True) if cost > _FREE))
+            causes = tuple(sorted({self._cause(key) for key, cost in zip(keys, costs, strict=True) if cost > _FREE}))
             rivals[causes] = rivals.get(causes, 0.0) + float(mass[k])
         return tuple(
             sorted((Story(chance, causes) for causes, chance in rivals.items()), reverse=True)[:_STORIES_SHOWN]

@@ -137,6 +137,7 @@ def _set_material(body: int, friction: float, restitution: float, client: int) -
         restitution=restitution,
         linearDamping=0,
         angularDamping=0,
+        contactProcessingThreshold=0,  # a contact that acts before bodies touch takes the bounce out of them
         physicsClientId=client,
     )
 
@@ -149,6 +150,10 @@ def simulate(scene: Scene) -> Iterator[tuple[State, ...]]:
         step_s = 1 / (scene.fps * steps)
         pybullet.setGravity(0, 0, -scene.gravity, physicsClientId=client)
         pybullet.setTimeStep(step_s, physicsClientId=client)
+        # Push overlapping bodies apart without speeding them up, so that a bounce gains no energy.
+        pybullet.setPhysicsEngineParameter(
+            useSplitImpulse=1, splitImpulsePenetrationThreshold=0, physicsClientId=client
+        )
         slab = pybullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=(99, 99, 1), physicsClientId=client)
         floor = pybullet.createMultiBody(
             0, slab, basePosition=(0, 0, -1), useMaximalCoordinates=True, physicsClientId=client

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QWidget
 
-from adept_core.analysis.diagram import FLOOR_X, FLOOR_Y, Marks, diagram, floor_grid
+from adept_core.analysis.diagram import Marks, diagram, floor_grid
 from adept_core.scene import cuboid
 from adept_core.scene.belief import Belief
 from adept_core.scene.camera import orbit_camera, unproject
@@ -50,7 +50,7 @@ class BeliefPane(QWidget):
         self._shadows, self._bodies = scene.Mesh(parent=self._view.scene), scene.Mesh(parent=self._view.scene)
         self._lines = scene.Line(connect="segments", parent=self._view.scene)
         self._points = scene.Markers(parent=self._view.scene)
-        places = [(FLOOR_X[1] + 0.6, 0, 0), (-1, FLOOR_Y[1] + 0.6, 0)]
+        places = [(2.5, 0.5, 0), (0.5, 2.5, 0)]
         axes = scene.Text(["+x", "+y"], color="#8a8f98", font_size=8, pos=places, parent=self._view.scene)
         for order, visual in enumerate((self._shadows, axes, self._lines, self._bodies, self._points)):
             visual.order = order
@@ -63,7 +63,7 @@ class BeliefPane(QWidget):
         self._view_name = name
         if not self.canvas:
             return
-        state = {"center": (-0.7, 0, 0.2), "azimuth": 122, "elevation": 27, "fov": 34, "distance": 12.5}
+        state = {"center": (-0.3, 0, 0), "azimuth": 116, "elevation": 36, "fov": 28, "distance": 11.5}
         if name == "top":
             state = {"center": (-0.8, 0, 0), "azimuth": 90, "elevation": 90, "fov": 12, "distance": 44}
         elif name == "camera":
@@ -93,7 +93,7 @@ class BeliefPane(QWidget):
         if parts and self._points.visible:
             colours = parts.points.colours
             self._points.set_data(
-                parts.points.corners[:, 0], size=2 + 3 * colours[:, 3], face_color=colours, edge_width=0
+                parts.points.corners[:, 0], size=1.5 + 2 * colours[:, 3], face_color=colours, edge_width=0
             )
         self.canvas.update()
 

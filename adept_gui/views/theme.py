@@ -23,6 +23,8 @@ QTabWidget::pane {{ border: none; border-top: 1px solid {line}; }}
 QTabBar::tab {{ padding: 7px 11px; color: {muted}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {text}; border-bottom-color: {accent}; }}
 QAbstractItemView {{ border: none; outline: none; }}
+QTreeView::item {{ padding: 2px 0; }}
+QTreeView::item:selected {{ background: {highlight}; color: {text}; }}
 QHeaderView::section {{ background: {base}; color: {muted}; border: none; padding: 4px; }}
 QLineEdit#field, QPushButton {{ border: 1px solid {line}; border-radius: 4px; padding: 4px 9px; }}
 QPushButton {{ background: {button}; }}

@@ -28,9 +28,9 @@ def save_image(path, rgb):
 def encode(path, codec, pixels, stamps_ms, pictures, rotation=0):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt, stream.time_base = pixels, Fraction(1, 1000)
-        stream.codec_context.time_base = Fraction(1, 1000)
+        context = stream.codec_context
+        context.height, context.width = pictures[0].shape[:2]
+        context.pix_fmt, context.time_base, stream.time_base = pixels, Fraction(1, 1000), Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for stamp, rgb in zip(stamps_ms, pictures, strict=True):
@@ -115,7 +115,7 @@ def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
 def test_clips_of_one_name_get_different_names(tmp_path):
     paths = [write_video(tmp_path / name, [numbered(0)]) for name in ("a/x.mp4", "b/X.mp4", "b/x-2.mp4")]
     clips = name_clips(find_clips([tmp_path, paths[0]]))
-    assert [clip.name for clip in clips] == ["x", "X-3", "x-2"]
+    assert [clip.name for clip in clips] == ["x", "x-2", "X-3"]
 
 
 def test_resizing_makes_pixels_square():
