@@ -34,6 +34,8 @@ def create_window(fps: float | None) -> tuple["QApplication", "MainWindow"]:
     sys.setswitchinterval(0.001)
     gc.freeze()  # collections need not walk the imported modules, which would stall the event loop
     window.show()
+    for stage in window.stages:
+        stage.belief.warm_up()
     return application, window
 
 

@@ -1,9 +1,11 @@
 """The main window. It only assembles the models, views and actions."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QSplitter, QTabWidget, QToolButton, QWidget
@@ -54,6 +56,8 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         self.setAcceptDrops(True)
         self._store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "adept-studio", "window")
+        # Left to itself, Python may collect a Qt object in a background thread, which crashes.
+        self._collector = GarbageCollector(interval=0.25)
         self.bench = Bench(fps)
         self.commands = Commands(self, self.bench, self._store)
         self.acts, menus = build_menus(self)
@@ -63,6 +67,7 @@ class MainWindow(QMainWindow):
         self._connect()
         self._recall_layout()
         self._enable_actions()
+        self._show_comparison()
 
     def _assemble(self, overlays: QMenu) -> None:
         bench, acts = self.bench, self.acts
@@ -70,14 +75,14 @@ class MainWindow(QMainWindow):
         overlay_button.setText("Overlays ▾")
         overlay_button.setMenu(overlays)
         self.stages = [Stage(bench, MAIN, [overlay_button, *(tool_button(acts[view]) for view in VIEWS)])]
-        self._stage_rows = column(self.stages[MAIN])
+        self.stages.append(Stage(bench, COMPARED, [tool_button(acts["stop_comparing"])]))
         self.timeline, self.transport, self.banner = Timeline(bench), Transport(bench, acts), Banner()
         self.library, self.results = LibraryPanel(bench), ResultsPanel(bench)
         self.why, self.notes, self.settings = WhyPanel(bench, acts), NotesPanel(bench), SettingsPanel(bench)
         self.left = _tabs(Library=self.library, Results=self.results)
         self.right = _tabs(Why=self.why, Notes=self.notes, Settings=self.settings)
         (lower := column(self.transport, self.timeline, spacing=3)).setStretch(1, 1)
-        middle = _splitter(Qt.Orientation.Vertical, [500, 290], 0, panel(self._stage_rows), panel(lower))
+        middle = _splitter(Qt.Orientation.Vertical, [500, 290], 0, panel(column(*self.stages)), panel(lower))
         middle.setStretchFactor(0, 3)
         middle.setStretchFactor(1, 1)
         whole = _splitter(Qt.Orientation.Horizontal, [290, 950, 260], 1, self.left, middle, self.right)
@@ -184,13 +189,7 @@ class MainWindow(QMainWindow):
         self.notes.add_bookmark()
 
     def _show_comparison(self) -> None:
-        comparing = self.bench.takes[COMPARED] is not None
-        if comparing and len(self.stages) == 1:
-            self.stages.append(Stage(self.bench, COMPARED, [tool_button(self.acts["stop_comparing"])]))
-            self._stage_rows.addWidget(self.stages[COMPARED])
-            self._set_view()
-        for stage in self.stages[COMPARED:]:
-            stage.setVisible(comparing)
+        self.stages[COMPARED].setVisible(self.bench.takes[COMPARED] is not None)
 
     def _enable_actions(self) -> None:
         main, acts = self.bench.main, self.acts
@@ -229,3 +228,5 @@ class MainWindow(QMainWindow):
             self._store.setValue(f"switches/{name}", self.acts[name].isChecked())
         self.library.stop()
         self.bench.close()
+        self._collector.timer.stop()
+        gc.enable()

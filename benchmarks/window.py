@@ -32,7 +32,7 @@ def _start_up() -> None:
 
 
 def _measure(work: Path, large: Path, clips: list[Path]) -> None:
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
+    from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 
     from adept_gui.app import create_window
 
@@ -49,6 +49,7 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
         start = time.perf_counter()
         while not done():
             application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+            application.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as a real event loop does
         return time.perf_counter() - start
 
     def ready() -> bool:

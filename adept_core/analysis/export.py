@@ -23,7 +23,7 @@ from adept_core.errors import InputError
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 _MOMENTS = 5
 _PANE_PIXELS = 600 * 400
-_TRACE_HEIGHT, _DPI = 300, 110
+_TRACE_HEIGHT, _DPI = 340, 110
 
 
 def check_target(clip: Path, out: Path) -> None:

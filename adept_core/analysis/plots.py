@@ -11,7 +11,7 @@ from adept_core import palette
 from adept_core.analysis.record import Analysis
 from adept_core.files import write_whole
 
-_MOST_LABELS = 6
+_LABEL_ROOM = 0.1  # of the axis
 
 
 def save_figure(figure: Figure, path: Path, dpi: int = 120) -> None:
@@ -36,9 +36,12 @@ def draw_trace(axes: Axes, analysis: Analysis) -> None:
         )
     axes.axhline(score.threshold, color=palette.NLL, linestyle=":", linewidth=1, label="threshold")
     top = 1.25 * max(analysis.score, analysis.max_nll, score.threshold)
-    for event in sorted(analysis.events, key=lambda event: -event.surprise)[:_MOST_LABELS]:
+    labelled: list[float] = []
+    for event in sorted(analysis.events, key=lambda event: -event.surprise):
         axes.plot(time_s[event.frame], 0.88 * top, "v", color=palette.SURPRISE, markersize=5)
-        axes.text(time_s[event.frame], 0.92 * top, event.event.replace("_", " "), ha="center", fontsize=8)
+        if all(abs(time_s[event.frame] - other) > _LABEL_ROOM * time_s[-1] for other in labelled):
+            labelled.append(time_s[event.frame])
+            axes.text(time_s[event.frame], 0.92 * top, event.event.replace("_", " "), ha="center", fontsize=8)
     axes.set(xlim=(0, max(time_s[-1], 0.04)), ylim=(0, top), xlabel="Time (s)", ylabel="Nats")
     axes.spines[["top", "right"]].set_visible(False)
 

@@ -120,16 +120,28 @@ class Analysis:
                     burst = latest[cause.label] = []
                     bursts.append(burst)
                 burst.append((frame, cause))
-        events = []
+        # On the way to its final story the model may pass through another; that one's surprise is the final one's.
+        lasting, passing = list[Event](), list[Event]()
         for burst in bursts:
             shares: Counter[Cause] = Counter()
             for frame, cause in burst:
                 shares[cause] += self.surprise[frame]
-            cause, total = shares.most_common(1)[0][0], float(shares.total())
-            if total >= self.request.settings.score.least_event:
-                peak = max((frame for frame, _ in burst), key=self.surprise.__getitem__)
-                events.append(Event(peak, cause.event, cause.label, total, cause.explanation))
-        return tuple(sorted(events))
+            later = min(
+                int(np.searchsorted(self.time_s, self.time_s[burst[-1][0]] + _EVENT_GAP_S)), len(self.frames) - 1
+            )
+            held = [cause for cause in shares if cause in self.frames[later].belief.stories[0].causes]
+            cause = max(held or shares, key=shares.__getitem__)
+            peak = max((frame for frame, _ in burst), key=self.surprise.__getitem__)
+            event = Event(peak, cause.event, cause.label, float(shares.total()), cause.explanation)
+            (lasting if held else passing).append(event)
+        for event in passing:
+            gaps_s = [abs(self.time_s[other.frame] - self.time_s[event.frame]) for other in lasting]
+            if gaps_s and min(gaps_s) <= 2 * _EVENT_GAP_S:
+                k = int(np.argmin(gaps_s))
+                lasting[k] = lasting[k]._replace(surprise=lasting[k].surprise + event.surprise)
+            else:
+                lasting.append(event)
+        return tuple(sorted(event for event in lasting if event.surprise >= self.request.settings.score.least_event))
 
     @property
     def main_event(self) -> Event | None:

@@ -11,7 +11,7 @@ import numpy as np
 from adept_core.arrays import Image
 from adept_core.clips.frames import read_frames, resized
 
-_MOST_PIXELS = 1280 * 720
+_MOST_PIXELS = 960 * 640
 _QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 93]
 
 

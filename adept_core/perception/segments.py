@@ -67,9 +67,11 @@ class Segments:
     def outlines(self, segment: int) -> list[Ints]:
         """Polygons in pixels."""
         left, top, right, bottom = (self.boxes[segment] // CELL).astype(int)
-        mask = (self.index[top:bottom, left:right] == segment).view(np.uint8)
-        rings = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))[0]
-        return [(cv2.approxPolyDP(ring, 1.05, True)[:, 0] * CELL + CELL // 2).astype(np.int16) for ring in rings]
+        mask = np.pad(self.index[top:bottom, left:right] == segment, 1).view(np.uint8) * np.uint8(255)
+        smooth = cv2.blur(cv2.resize(mask, None, fx=CELL, fy=CELL), (3, 3)) > 100
+        corner = (int(left - 1) * CELL, int(top - 1) * CELL)
+        rings = cv2.findContours(smooth.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)[0]
+        return [cv2.approxPolyDP(ring, 1.1, True)[:, 0].astype(np.int16) for ring in rings]
 
 
 @helper

@@ -98,7 +98,7 @@ class Bench(QObject):
         if request:
             row = self.library.rows.get(request.clip)
             name = row.name if row else clip_name(request.clip)
-            take = Take(request, f"{name}, {remark}" if remark else name, self.worker)
+            take = Take(request, f"{name}, {remark}" if remark else name, self.worker, self)
             take.changed.connect(self.updated)
             take.failed.connect(self.failed)
             take.analysed.connect(lambda overview, error: self.library.record(request, overview, error))
@@ -149,6 +149,7 @@ class Bench(QObject):
         self.playhead.set_playing(False)
         for take in filter(None, self.takes):
             take.close()
+        for take in self.findChildren(Take):
             take.wait_closed()
         self.takes = [None, None]
         self.worker.close()

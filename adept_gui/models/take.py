@@ -28,8 +28,8 @@ class Take(QObject):
     failed = Signal(str)
     _loaded = Signal()
 
-    def __init__(self, request: Request, title: str, worker: Worker) -> None:
-        super().__init__()
+    def __init__(self, request: Request, title: str, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
         self.request, self.title = request, title
         self.film = Filmstrip()
         self.results: list[FrameResult] = []
@@ -53,10 +53,20 @@ class Take(QObject):
         self._closing.set()
         self._worker.cancel(self._job)
         self._refresh.stop()
+        self.results, self.analysis = [], None
         self.blockSignals(True)
+        self._dispose()
 
     def wait_closed(self) -> None:
         self._loader.join()
+
+    def _dispose(self) -> None:
+        """Only once the loading thread has let go: Qt objects must die in the thread that made them."""
+        if self._loader.is_alive():
+            QTimer.singleShot(_REFRESH_MS, self, self._dispose)
+        else:
+            self.film.close()
+            self.deleteLater()
 
     def frame_at(self, time_s: float) -> int:
         return frame_at(self.film.times_s, time_s)
@@ -66,7 +76,7 @@ class Take(QObject):
         return self.results[frame] if frame < len(self.results) else None
 
     def _load(self) -> None:
-        """In a thread of its own, which also owns the filmstrip's file."""
+        """In a thread of its own."""
         clip, told_at = self.request.clip, 0.0
         try:
             self.promised = promised_frames(clip) or 0
@@ -82,8 +92,6 @@ class Take(QObject):
         except Exception as error:
             self.failed.emit(describe_failure(error, clip))
         self._loaded.emit()
-        self._closing.wait()
-        self.film.close()
 
     def _load_extras(self) -> None:
         try:

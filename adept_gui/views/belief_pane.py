@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QWidget
 
-from adept_core.analysis.diagram import Marks, diagram, floor_grid
+from adept_core.analysis.diagram import Diagram, Marks, diagram, floor_grid
 from adept_core.scene import cuboid
 from adept_core.scene.belief import Belief
 from adept_core.scene.camera import orbit_camera, unproject
@@ -59,6 +59,13 @@ class BeliefPane(QWidget):
         self.canvas.events.mouse_release.connect(self._pick)
         self.setLayout(column(self.canvas.native))
 
+    def warm_up(self) -> None:
+        """Draw every kind of mark once, unseen, so that the first belief need not wait for shaders to compile."""
+        if self.canvas:
+            self._draw(Diagram(*(Marks(np.zeros((1, corners, 3)), np.zeros((1, 4))) for corners in (3, 3, 2, 1))))
+            self.canvas.native.grabFramebuffer()
+            self._draw(None)
+
     def set_view(self, name: str) -> None:
         self._view_name = name
         if not self.canvas:
@@ -84,7 +91,9 @@ class BeliefPane(QWidget):
         self._drawn = id(self._belief), selected
         if self._view_name == "camera" and self._belief and (not before or before.camera != self._belief.camera):
             self.set_view("camera")
-        parts = diagram(self._belief, selected) if self._belief else None
+        self._draw(diagram(self._belief, selected) if self._belief else None)
+
+    def _draw(self, parts: Diagram | None) -> None:
         self._show_triangles(self._shadows, parts and parts.shadows)
         self._show_triangles(self._bodies, parts and parts.bodies)
         lines = parts.lines if parts else floor_grid()

@@ -74,7 +74,7 @@ def test_export_makes_figures_and_a_film(short_clip, tmp_path):
         assert (tmp_path / name).read_bytes().startswith(start)
     adept("export", short_clip, "--out", tmp_path / "a.mp4")
     frames = list(read_frames(tmp_path / "a.mp4"))
-    assert (len(frames), frames[0].rgb.shape) == (25, (700, 1200, 3))
+    assert (len(frames), frames[0].rgb.shape) == (25, (740, 1200, 3))
 
 
 def test_stimuli_writes_clips_and_a_manifest(tmp_path):

@@ -11,6 +11,7 @@ from adept_core import palette
 from adept_core.analysis.overlays import Layer
 from adept_gui.actions import MENUS
 from adept_gui.commands import DEMO
+from adept_gui.models.take import Take
 from adept_gui.views.stimuli_dialog import StimuliDialog
 
 LEFT, Key = Qt.MouseButton.LeftButton, Qt.Key
@@ -103,15 +104,24 @@ def test_an_unreadable_clip_is_reported_and_the_others_go_on(window, short_clip,
 
 def test_opening_another_clip_or_closing_stops_the_worker(window, surprise_clip, short_clip, until, settled):
     window.bench.show(surprise_clip)
-    first = window.bench.main
-    until(lambda: first.results)
+    first = window.bench.main.results
+    until(lambda: first)
     window.bench.show(short_clip)
     settled(window)
-    assert len(first.results) < 238
+    assert len(first) < 238
     assert len(window.bench.main.results) == 25
     window.bench.show(surprise_clip)
     window.close()
     assert multiprocessing.active_children() == []
+
+
+def test_clips_opened_in_quick_succession_are_all_released(window, surprise_clip, short_clip, until, settled):
+    for clip in [surprise_clip, short_clip] * 20:
+        window.bench.show(clip)
+        QApplication.processEvents()
+    settled(window)
+    until(lambda: window.bench.findChildren(Take) == [window.bench.main])
+    assert not window.banner.messages
 
 
 def test_a_killed_worker_is_reported_and_replaced(window, surprise_clip, short_clip, until, settled):
