@@ -2,6 +2,8 @@
 
 import csv
 import io
+import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +12,34 @@ from adept_core.files import FORMULA_STARTS, read_text
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
+_BLANKS = ("", "na", "n/a", "#n/a", "nan", "none", "null", "undefined")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def column_key(name: str) -> str:
+    return name.strip().casefold().replace(" ", "_")
+
+
+def read_numbers(cells: Sequence[tuple[str, str]]) -> list[float | None]:
+    """One column, given as each cell's place and text. It may have decimal commas. A blank gives None."""
+    texts = [(place, text.strip().replace("−", "-").casefold()) for place, text in cells]
+    marked = {mark: [(place, text) for place, text in texts if mark in text] for mark in ".,"}
+    if all(marked.values()):
+        place, text = marked[","][0]
+        raise InputError(f"{place}: {text} has a comma and others have a point; use one decimal mark, and no other")
+    fractions = marked["."] or marked[","]
+    hundreds = any(text.isdecimal() and len(text) == 3 for _, text in texts)
+    if fractions and (hundreds or marked[","]) and all(_THOUSANDS.fullmatch(text) for _, text in fractions):
+        raise InputError("{}: {} may have a thousands separator; save the numbers without one".format(*fractions[0]))
+    numbers = []
+    for place, text in texts:
+        try:
+            numbers.append(None if text in _BLANKS else float(text.replace(",", ".")))
+        except ValueError:
+            raise InputError(f"{place}: {text[:60]!r} is not a number") from None
+        if math.isinf(numbers[-1] or 0):
+            raise InputError(f"{place}: {text} is not a finite number")
+    return numbers
 
 
 def _cell(text: str) -> str:
@@ -27,7 +57,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[tuple[int, dict[str,
         for separator in _SEPARATORS:
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
             for row in reader:
-                header = [cell.strip().casefold().replace(" ", "_") for cell in row]
+                header = [column_key(cell) for cell in row]
                 if set(required) <= set(header):
                     break
                 if reader.line_num > _HEADER_WITHIN_ROWS:

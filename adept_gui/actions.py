@@ -91,6 +91,10 @@ MENUS: dict[str, tuple[Spec | None, ...]] = {  # None is a separator
         Spec("right_panel", "Why Panel", "F9", "", True),
         Spec("dark", "Dark Theme", "Ctrl+D", "", True),
     ),
+    "&Study": (
+        Spec("new_study", "New Study…", "", "Design a study in which people rate clips"),
+        Spec("open_study", "Open Study…", "", "Run participants, and compare them with the model"),
+    ),
     "&Help": (Spec("shortcuts", "Keyboard Shortcuts", "F1"),),
 }
 _SHEET_COLUMNS = (("&File", "&Compare"), ("&Play",), ("&Overlays", "&View"))

@@ -2,11 +2,12 @@
 
 import argparse
 import gc
-import os
 import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from adept_gui.display import require_display
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -44,8 +45,7 @@ def main() -> None:
     parser.add_argument("clips", nargs="*", type=Path, metavar="CLIP|FOLDER", help="with none, the demo clips open")
     parser.add_argument("--fps", type=float, help="frame rate of image folders (default: 25)")
     arguments = parser.parse_args()
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
-        parser.exit(1, "There is no display to open the window on. `adept analyze` works without one.\n")
+    require_display()
 
     from PySide6.QtCore import QTimer
 

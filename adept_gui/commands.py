@@ -9,9 +9,12 @@ from adept_core.clips.clip import VIDEO_SUFFIXES, clip_name
 from adept_core.errors import InputError, describe_failure
 from adept_core.files import RESOURCES, write_whole
 from adept_core.settings import load_settings
+from adept_core.study.folder import Study
 from adept_gui import tasks
 from adept_gui.models.bench import Bench
 from adept_gui.models.worker import Job
+from adept_gui.study.new_dialog import NewStudyDialog
+from adept_gui.study.window import StudyWindow
 from adept_gui.views.settings_panel import SettingsPanel
 from adept_gui.views.stimuli_dialog import StimuliDialog
 
@@ -117,3 +120,22 @@ class Commands:
 
     def make_stimuli(self) -> None:
         StimuliDialog(self._bench, self._window).open()
+
+    def new_study(self) -> None:
+        folders = (path for path in self.recent[:1] if path.is_dir() and self._bench.library.rows)
+        dialog = NewStudyDialog(self._window, next(folders, None))
+        dialog.made.connect(self.show_study)
+        dialog.open()
+
+    def open_study(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(
+            self._window, "Open a Study", str(self._store.value("study", ""))
+        ):
+            self.show_study(Path(folder))
+
+    def show_study(self, folder: Path) -> None:
+        try:
+            StudyWindow(Study.open(folder), self._bench, self._window).show()
+            self._store.setValue("study", str(folder))
+        except (InputError, OSError) as error:
+            self._bench.failed.emit(describe_failure(error))

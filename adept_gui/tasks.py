@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Collection, Generator
 from contextlib import closing, suppress
+from ctypes import c_bool
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -27,24 +28,28 @@ class Ended(NamedTuple):
     stopped: bool = False
 
 
-def serve(connection: Connection) -> None:
-    """Run each (function, arguments) that arrives, sending lists of its items and then an Ended. None stops a task."""
+def serve(connection: Connection, held: c_bool) -> None:
+    """Run each (function, arguments) that arrives, sending lists of its items and then an Ended.
+
+    None stops a task. While `held` is set, a task waits between two items.
+    """
     if sys.platform != "win32":
         os.nice(_NICENESS)
     with suppress(EOFError, OSError):
         while True:
             if order := connection.recv():
-                connection.send(_perform(connection, *order))
+                connection.send(_perform(connection, held, *order))
 
 
-def _perform(connection: Connection, function: Callable[..., Task], arguments: tuple[Any, ...]) -> Ended:
+def _perform(connection: Connection, held: c_bool, function: Callable[..., Task], arguments: tuple[Any, ...]) -> Ended:
     batch, sent_at, ended = [], 0.0, Ended()
     try:
         with closing(function(*arguments)) as task:
             for item in task:
                 batch.append(item)
-                if connection.poll():
-                    return Ended(stopped=True)
+                while (stopped := connection.poll(_BATCH_S * held.value)) or held.value:
+                    if stopped:
+                        return Ended(stopped=True)
                 if len(batch) >= _BATCH_ITEMS or time.monotonic() - sent_at > _BATCH_S:
                     connection.send(batch)
                     batch, sent_at = [], time.monotonic()

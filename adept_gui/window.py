@@ -105,6 +105,8 @@ class MainWindow(QMainWindow):
             "load_settings": lambda: commands.load_settings(self.settings),
             "save_settings": lambda: commands.save_settings(self.settings),
             "make_stimuli": commands.make_stimuli,
+            "new_study": commands.new_study,
+            "open_study": commands.open_study,
             "quit": self.close,
             "play": lambda: playhead.set_playing(not playhead.playing),
             "previous_frame": partial(playhead.step, -1),
@@ -219,6 +221,9 @@ class MainWindow(QMainWindow):
             not self.bench.chores.idle
             and QMessageBox.question(self, "ADEPT Studio", question) != QMessageBox.StandardButton.Yes
         ):
+            event.ignore()
+            return
+        if not all(window.close() for window in self.findChildren(QMainWindow)):
             event.ignore()
             return
         self._store.setValue("geometry", self.saveGeometry())

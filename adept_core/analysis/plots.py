@@ -14,12 +14,16 @@ from adept_core.files import write_whole
 _LABEL_ROOM = 0.1  # of the axis
 
 
-def save_figure(figure: Figure, path: Path, dpi: int = 120) -> None:
+def figure_bytes(figure: Figure, kind: str, dpi: int) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a clip may be named in any script
-        figure.savefig(content, format=path.suffix[1:].lower(), dpi=dpi)
-    write_whole(path, content.getvalue())
+        figure.savefig(content, format=kind, dpi=dpi)
+    return content.getvalue()
+
+
+def save_figure(figure: Figure, path: Path, dpi: int = 120) -> None:
+    write_whole(path, figure_bytes(figure, path.suffix[1:].lower(), dpi))
 
 
 def draw_trace(axes: Axes, analysis: Analysis) -> None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from adept_core.analysis.record import Summary
     from adept_core.analysis.request import Request
 
+_NAMES_SHOWN = 10
 # Users' text is never read as markup.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -31,6 +32,12 @@ SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML fi
 Weights = Annotated[Path | None, typer.Option(help="A folder that `adept train` made.", exists=True, file_okay=False)]
 TrueStates = Annotated[bool, typer.Option("--true-states", help="Diagnostic: reason from annotations, not pixels.")]
 Cache = Annotated[bool, typer.Option(help="Reuse finished analyses of the same clip, model and settings.")]
+
+
+def warn(what: str, names: list[str]) -> None:
+    if names:
+        more = f", and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+        errors.print(f"{what} ({len(names)}): {', '.join(names[:_NAMES_SHOWN])}{more}", style="yellow")
 
 
 def progress_bar() -> Progress:

@@ -7,27 +7,19 @@ import typer
 from rich.table import Column, Table
 
 from adept_core.cli import common
-from adept_core.cli.common import console, errors
+from adept_core.cli.common import console
 from adept_core.errors import InputError
 
 if TYPE_CHECKING:
     from adept_core.evaluation.metrics import Evaluation
 
-_NAMES_SHOWN = 10
-
-
-def _warn(what: str, names: list[str]) -> None:
-    if names:
-        more = f", and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        errors.print(f"{what} ({len(names)}): {', '.join(names[:_NAMES_SHOWN])}{more}", style="yellow")
-
 
 def _show(evaluation: "Evaluation", out: Path) -> None:
-    _warn(
+    common.warn(
         f"Missing clips, listed in {out / 'missing.csv'}",
         list(dict.fromkeys(entry.clip for entry in evaluation.missing)),
     )
-    _warn("Groups left out, for lack of a surprise or a control", evaluation.unpaired)
+    common.warn("Groups left out, for lack of a surprise or a control", evaluation.unpaired)
     if not evaluation.accuracies:
         raise InputError("no group has scores for both a surprise and a control")
     numbers = (Column(title, justify="right") for title in ("Accuracy", "95% interval", "AUC", "Groups"))

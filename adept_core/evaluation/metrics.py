@@ -89,6 +89,18 @@ def _accuracy(subset: str, groups: list[list[Entry]], scores: Mapping[str, float
     )
 
 
+def subsets_of(groups: Mapping[str, list[Entry]]) -> list[tuple[str, list[str]]]:
+    """The names of the groups in all, in each scenario, and in each shape class."""
+    subsets = [("all", list(groups))] if groups else []
+    for field in ("scenario", "shape_class"):
+        members: dict[str, list[str]] = defaultdict(list)
+        for name, group in groups.items():
+            for subset in {getattr(entry, field) for entry in group} - {""}:
+                members[subset].append(name)
+        subsets += sorted(members.items(), key=lambda item: (_USUAL_ORDER.get(item[0], len(_USUAL_ORDER)), item[0]))
+    return subsets
+
+
 def evaluate(entries: list[Entry], scores: Mapping[str, float]) -> Evaluation:
     """`scores` is keyed by the entries' `clip`. The interval resamples groups; AUC pools a subset's clips."""
     groups: dict[str, list[Entry]] = defaultdict(list)
@@ -96,13 +108,6 @@ def evaluate(entries: list[Entry], scores: Mapping[str, float]) -> Evaluation:
         if entry.group:
             groups[entry.group].append(entry)
     paired = {name: group for name, group in groups.items() if all(_split(group, scores))}
-    subsets = [("all", list(paired.values()))] if paired else []
-    for field in ("scenario", "shape_class"):
-        members: dict[str, list[list[Entry]]] = defaultdict(list)
-        for group in paired.values():
-            for name in {getattr(entry, field) for entry in group} - {""}:
-                members[name].append(group)
-        subsets += sorted(members.items(), key=lambda item: (_USUAL_ORDER.get(item[0], len(_USUAL_ORDER)), item[0]))
     wrong = []
     for name, group in paired.items():
         surprises, controls = _split(group, scores)
@@ -113,7 +118,7 @@ def evaluate(entries: list[Entry], scores: Mapping[str, float]) -> Evaluation:
             if high <= low
         ]
     return Evaluation(
-        [_accuracy(name, members_, scores) for name, members_ in subsets],
+        [_accuracy(subset, [paired[name] for name in names], scores) for subset, names in subsets_of(paired)],
         sorted(wrong, key=lambda pair: pair.surprise_score - pair.control_score),
         [entry for entry in entries if entry.clip not in scores],
         [name for name in groups if name not in paired],

@@ -1,7 +1,6 @@
 """Where an evaluation's clips and scores come from, and matching them to its entries."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
@@ -11,19 +10,9 @@ from adept_core.clips.clip import find_clips
 from adept_core.clips.manifest import MANIFEST, Entry, adept_entries, clip_key, read_manifest
 from adept_core.errors import InputError
 from adept_core.files import read_text
-from adept_core.tables import read_table
+from adept_core.tables import read_numbers, read_table
 
 T = TypeVar("T")
-_NO_SCORE = ("", "na", "n/a", "#n/a", "nan", "none", "null")
-
-
-def _score(value: object, place: str) -> float:
-    """NaN for a blank."""
-    text = str(value).replace("−", "-").casefold()
-    try:
-        return math.nan if text in _NO_SCORE else float(text.replace(",", "."))
-    except ValueError:
-        raise InputError(f"{place}: the score {value!r} is not a number") from None
 
 
 def read_scores(path: Path) -> dict[str, float]:
@@ -40,15 +29,9 @@ def read_scores(path: Path) -> dict[str, float]:
         rows = [
             (row["clip"], row["score"], f"{path}, line {line}") for line, row in read_table(path, ("clip", "score"))
         ]
-        if any("." in value for _, value, _ in rows) and (
-            commas := [place for _, value, place in rows if "," in value]
-        ):
-            raise InputError(
-                f"{commas[0]}: this score has a comma and others have a point; use one decimal mark, and no other"
-            )
     scores: dict[str, float] = {}
-    for name, value, place in rows:
-        if not math.isnan(score := _score(value, place)) and scores.setdefault(clip_key(name), score) != score:
+    for (name, _, place), score in zip(rows, read_numbers([(at, str(value)) for _, value, at in rows]), strict=True):
+        if score is not None and scores.setdefault(clip_key(name), score) != score:
             raise InputError(f"{place}: {name} has two different scores")
     return scores
 

@@ -24,7 +24,7 @@ class Bench(QObject):
     updated = Signal()  # a take has more frames, results or bookmarks
     restyled = Signal()  # the selection or the layers changed
     failed = Signal(str)
-    _scanned = Signal(object)
+    _scanned = Signal(object, object)
 
     def __init__(self, fps: float | None = None) -> None:
         super().__init__()
@@ -42,22 +42,22 @@ class Bench(QObject):
     def main(self) -> Take | None:
         return self.takes[MAIN]
 
-    def open(self, paths: list[Path]) -> None:
-        """Add clips to the library, and show the first."""
+    def open(self, paths: list[Path], first: Path | None = None) -> None:
+        """Add clips to the library, and show one."""
 
         def look() -> None:
             try:
-                self._scanned.emit(scan(paths))
+                self._scanned.emit(scan(paths), first)
             except Exception as error:
                 self.failed.emit(describe_failure(error))
 
         self._scanner.submit(look)
 
-    def _add(self, found: Found) -> None:
+    def _add(self, found: Found, first: Path | None) -> None:
         self.library.add(found)
         if found.clips:
             listed = next((path for _, path in found.entries if path in self.library.rows), found.clips[0])
-            self.show(listed)
+            self.show(first or listed)
             self.library.resume()
         for error in found.errors:
             self.failed.emit(error)

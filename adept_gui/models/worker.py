@@ -9,7 +9,9 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from ctypes import c_bool
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -18,6 +20,11 @@ from PySide6.QtCore import QObject, Qt, QThread, Signal
 from adept_gui.tasks import Ended, Task, serve
 
 _DIED = Ended("The analysis process ended unexpectedly, perhaps for lack of memory.")
+
+
+@cache
+def _held() -> c_bool:
+    return multiprocessing.RawValue(c_bool, False)
 
 
 @dataclass(eq=False)
@@ -38,7 +45,7 @@ class _Child(QThread):
         context = multiprocessing.get_context("spawn")
         self._connection: Connection
         self._connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,), daemon=True)
+        self.process = context.Process(target=serve, args=(theirs, _held()), daemon=True)
         self.process.start()
         theirs.close()
         self._sender = ThreadPoolExecutor(1)  # sending blocks while the child is busy
@@ -67,6 +74,11 @@ class Worker(QObject):
         self._queue: deque[Job] = deque()
         self._running: Job | None = None
         self._stopping = False
+
+    @staticmethod
+    def hold_all(held: bool) -> None:
+        """Pause or resume every worker, as a participant's session needs the processor to itself."""
+        _held().value = held
 
     @property
     def idle(self) -> bool:

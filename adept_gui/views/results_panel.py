@@ -1,36 +1,15 @@
 """The paper's Table 1 for the clips of the library, and the pairs behind its errors."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from adept_core.evaluation.metrics import PAPER, Pair
 from adept_gui.models.bench import Bench
-from adept_gui.views.widgets import column, label, tooltip
+from adept_gui.views.widgets import add_row, column, label, table
 
 _MOST_PAIRS = 300
 _NO_GROUPS = "To see how often surprises outscore their controls, open a folder with a clips.csv or with ADEPT's names."
-
-
-def _table(*titles: str) -> QTreeWidget:
-    table = QTreeWidget()
-    table.setRootIsDecorated(False)
-    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    table.setHeaderLabels(titles)
-    table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    table.header().setStretchLastSection(False)
-    table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    return table
-
-
-def _add(table: QTreeWidget, tip: str, *cells: str) -> QTreeWidgetItem:
-    item = QTreeWidgetItem(table, cells)
-    for k in range(len(cells)):
-        item.setToolTip(k, tooltip(tip))
-        if k:
-            item.setTextAlignment(k, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-    return item
 
 
 class ResultsPanel(QWidget):
@@ -40,7 +19,7 @@ class ResultsPanel(QWidget):
         self._subset = "all"
         self._shown: list[Pair] = []
         self.note, self._heading = label(tone="muted"), label(tone="heading")
-        self.table, self.pairs = (_table("Subset", "Ours", "Paper", "Wrong"), _table("Surprise, control", "Scores"))
+        self.table, self.pairs = (table("Subset", "Ours", "Paper", "Wrong"), table("Surprise, control", "Scores"))
         self.table.itemClicked.connect(self._choose_subset)
         self.pairs.itemClicked.connect(self._open_pair)
         self.setLayout(layout := column(self.note, self.table, self._heading, self.pairs, margin=6))
@@ -70,7 +49,7 @@ class ResultsPanel(QWidget):
             tip = f"{subset}: 95% interval {low:.2f} to {high:.2f}, AUC {auc:.2f}, {groups} groups."
             tip += "\nThe paper's figure is for its own clips."
             paper = f"{PAPER[subset]:.2f}" if subset in PAPER else ""
-            _add(self.table, tip, subset, f"{accuracy:.2f}", paper, str(len(wrong_in(subset)))).setSelected(
+            add_row(self.table, tip, subset, f"{accuracy:.2f}", paper, str(len(wrong_in(subset)))).setSelected(
                 subset == self._subset
             )
         self.table.verticalScrollBar().setValue(scrolled)
@@ -86,7 +65,7 @@ class ResultsPanel(QWidget):
             self.pairs.clear()
             for pair in self._shown:
                 names = f"{pair.surprise_clip}\n{pair.control_clip}"
-                _add(
+                add_row(
                     self.pairs,
                     f"{names}\nClick to compare them.",
                     names,

@@ -11,11 +11,14 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QPushButton,
     QScrollArea,
     QSizePolicy,
     QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -87,6 +90,29 @@ def tool_button(action: QAction) -> QToolButton:
     widget.setDefaultAction(action)
     widget.setIconSize(QSize(18, 18))
     return widget
+
+
+def table(*titles: str) -> QTreeWidget:
+    tree = QTreeWidget()
+    tree.setRootIsDecorated(False)
+    tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    tree.setHeaderLabels(titles)
+    tree.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    tree.header().setStretchLastSection(False)
+    tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    for k in range(1, len(titles)):
+        tree.headerItem().setTextAlignment(k, Qt.AlignmentFlag.AlignRight)
+    return tree
+
+
+def add_row(tree: QTreeWidget, tip: str, *cells: str) -> QTreeWidgetItem:
+    item = QTreeWidgetItem(tree, cells)
+    for k in range(len(cells)):
+        item.setToolTip(k, tooltip(tip))
+        if k:
+            item.setTextAlignment(k, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return item
 
 
 def to_qimage(rgb: Image) -> QImage:

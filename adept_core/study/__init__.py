@@ -1,0 +1,1 @@
+"""Participant studies: designs, the ratings store, exchange, and human statistics."""

@@ -1,0 +1,1 @@
+"""What participants see. It runs in a process of its own, with no OpenGL, no torch and no model."""
