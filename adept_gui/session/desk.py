@@ -35,7 +35,7 @@ class Desk(QWidget):
             self.note,
         ]
         self.setLayout(column(*parts, None, margin=18, spacing=8))
-        self.resize(480, 340)
+        self.resize(480, 260)
         self._refresh()
 
     def _refresh(self) -> None:

@@ -16,6 +16,8 @@ QStackedWidget, QScrollArea, QScrollArea > QWidget > QWidget {{ background: {PAP
 QLabel[tone="large"] {{ font-size: 20pt; }}
 QLabel[tone="muted"] {{ font-size: 12pt; color: #565e6b; }}
 QLineEdit {{ background: white; border: 1px solid {_LINE.name()}; border-radius: 6px; padding: 6px; }}
+QRadioButton::indicator {{ width: 16px; height: 16px; border: 2px solid {_LINE.name()}; border-radius: 10px; }}
+QRadioButton::indicator:checked {{ background: {_ACCENT.name()}; }}
 QPushButton {{ background: white; border: 2px solid {_LINE.name()}; border-radius: 8px; padding: 10px 36px; }}
 QPushButton:focus, QPushButton:hover {{ border-color: {_ACCENT.name()}; }}
 QPushButton:disabled {{ color: #a9aeb7; border-color: #cfd2d8; background: transparent; }}
