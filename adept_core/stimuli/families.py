@@ -119,6 +119,19 @@ def _tower(rng: Generator) -> Mesh:
     return union([(ROD, BOX)[k % 2].placed((w, w, 0.35), (0, 0, 0.7 * k)) for k, w in enumerate(widths)])
 
 
+def _ball(rng: Generator) -> Mesh:
+    return superellipsoid(*rng.uniform(0.9, 1.1, 2)).placed(rng.uniform(0.9, 1, 3))
+
+
+def _arm(rng: Generator) -> Mesh:
+    """Along y, with fingers at the far end."""
+    parts = [ROD.placed((0.6, 6, 0.7), (0, -6.5, 0), LENGTHWAYS), BALL.placed((0.45, 1.2, 1))]
+    for z in np.linspace(-0.8, 0.8, 5):
+        turn = (90 + z * rng.uniform(0, 40), 0, rng.uniform(-60, 10))
+        parts.append(ROD.placed((0.18, 0.18, rng.uniform(0.4, 1))).placed(1, (0, 1.4 - z * z, z), turn))
+    return union(parts)
+
+
 Family = Callable[[Generator], Mesh]
 TRAINED: dict[str, Family] = {
     "pebble": _pebble,
@@ -135,4 +148,5 @@ TRAINED: dict[str, Family] = {
     "cluster": _cluster,
     "shelf": _shelf,
 }
+TRAINING_EXTRAS: dict[str, Family] = {"ball": _ball, "arm": _arm}  # not among the test shapes
 HELD_OUT: dict[str, Family] = {"mug": _mug, "animal": _animal, "boat": _boat, "tower": _tower}

@@ -20,7 +20,7 @@ from adept_core.stimuli.scenario import Template
 from adept_core.stimuli.scene import Scene, State
 from adept_core.stimuli.simulate import simulate
 
-_TYPES = {"object": "Object", "screen": "Occluder", "wall": "Wall"}
+_TYPES = {"object": "Object", "screen": "Occluder", "wall": "Wall", "prop": "Wall"}
 _VISIBLE_SHARE = 0.5  # of an object's area; when so much of the picture differs, a violation is visible
 
 

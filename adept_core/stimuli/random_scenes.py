@@ -10,7 +10,7 @@ from adept_core.stimuli.scene import Body, Colour, Cue, Light, Look, Pattern, Sc
 from adept_core.stimuli.shapes import load_shape, training_shape
 
 _PATTERNS: tuple[Pattern, ...] = ("plain", "checker", "tiles", "planks", "noise")
-_DURATION_S = 1.5
+_DURATION_S = 1.0
 
 
 def _hsv(rng: Generator, saturation: tuple[float, float], value: tuple[float, float]) -> Colour:
@@ -137,3 +137,24 @@ def random_scene(rng: Generator) -> Scene:
     for _ in range(rng.integers(1, 8)):
         add(_object(rng, bodies))
     return Scene(bodies=tuple(bodies), duration_s=_DURATION_S, fps=2, gravity=rng.uniform(1.5, 10))
+
+
+def prolonged(scene: Scene, rng: Generator, duration_s: float, fps: float) -> Scene:
+    """A scene that goes on: objects cross the stage, stop and turn, and screens rise and fall."""
+    bodies: list[Body] = []
+    for body in scene.bodies:
+        times_s, changes = np.cumsum(rng.uniform(1, 4, 3)) - 1, dict[str, object]()
+        if body.kind == "screen":
+            tilts = rng.choice([0, 90, 90, rng.uniform(-90, 90)], 3) * rng.permutation([1, 0, 1])
+            cues = (
+                Cue(at_s=at_s, over_s=rng.uniform(0.8, 2), tilt_deg=to) for at_s, to in zip(times_s, tilts, strict=True)
+            )
+            changes = {"cues": tuple(cues)}
+        elif body.kind == "object" and not body.elevation:
+            speed = rng.choice([0, -1, 1, -1, 1]) * rng.uniform(0.5, 1.4)
+            turn = Cue(at_s=rng.uniform(0, 3 * duration_s), velocity=(0, speed * rng.choice([0, -1]), 0))
+            start = (body.at[0], body.at[1] - speed * rng.uniform(0, duration_s / 2))
+            changes = {"at": start, "velocity": (body.velocity[0], speed, 0), "cues": (turn,)}
+        if body.kind != "object" or len(bodies) < 3 or rng.random() < 0.3:
+            bodies.append(body.model_copy(update=changes))
+    return scene.model_copy(update={"bodies": tuple(bodies), "duration_s": duration_s, "fps": fps})

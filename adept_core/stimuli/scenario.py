@@ -19,6 +19,7 @@ from adept_core.scene.camera import Camera
 from adept_core.settings import read_toml
 from adept_core.stimuli.scene import Body, Cue, Data, Look, Scene
 from adept_core.stimuli.shapes import load_shape
+from adept_core.stimuli.wild_scenes import HELD_OUT_PATTERNS, wild_finish
 
 SCENARIOS = RESOURCES / "scenarios"
 PALETTE = ("#c0342e", "#3a62c8", "#3f8f35", "#96602a", "#8a3cc0", "#35b5b5", "#d6c93c")
@@ -49,6 +50,7 @@ class Template(Data):
     duration_s: float | str
     fps: float | str = 25
     gravity: float | str = 9.8
+    stage: Literal["lab", "outdoors"] = "lab"
     mirror: bool = True  # swap left and right for half of the draws
     let: dict[str, Any] = Field(default_factory=dict)
     bodies: dict[str, dict[str, Any]]
@@ -156,6 +158,8 @@ def build_scenes(
             fields = own.fill(template.bodies[name], names, f"bodies.{name}")
             if fields.get("kind", "object") == "object":
                 fields = {"shape": shape, "half_extents": half} | fields
+            if template.stage == "outdoors":
+                fields = wild_finish(own.rng, fields.get("kind", "object"), HELD_OUT_PATTERNS) | fields
             body = own.validate(Body, {"name": name} | fields, f"bodies.{name}")
             extra = own.fill(clip.cues.get(name, []), names, f"{place}.cues.{name}")
             cues = [own.validate(Cue, cue, f"{place}.cues.{name}[{k}]") for k, cue in enumerate(extra, 1)]

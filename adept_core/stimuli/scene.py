@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from adept_core.arrays import Floats, Vec3
 from adept_core.scene.camera import Camera, orbit_camera
 
-Kind = Literal["object", "screen", "wall"]
-Pattern = Literal["plain", "checker", "tiles", "planks", "noise"]
+Kind = Literal["object", "screen", "wall", "prop"]  # a prop is part of the stage, such as a pole
+Pattern = Literal["plain", "checker", "tiles", "planks", "noise", "stones", "streaks", "speckles", "weave", "scales"]
 Extent = Annotated[float, Field(gt=0, le=50)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Colour = tuple[Share, Share, Share]  # sRGB
@@ -47,6 +47,9 @@ class Body(Data):
     half_extents: tuple[Extent, Extent, Extent]
     colour: Colour
     mottle: Share = 0.0  # strength of its surface pattern
+    pattern: Pattern = "noise"
+    pattern_scale: Extent = 1.0  # a larger one makes it finer
+    metal: Share = 0.0  # how much it mirrors the stage
     gloss: Share = 0.1
     sheen: Share = 0.3  # how much it mirrors at a grazing angle
     at: tuple[float, float]  # an object's centre, or the middle of a screen's hinge
@@ -75,6 +78,13 @@ class Light(Data):
     colour: Vec3  # linear irradiance at the stage
 
 
+class Sky(Data):
+    colours: tuple[Colour, Colour]  # at the horizon, and high up
+    above_z: float = 0.0  # the height of the backdrop
+    fade: Extent = 0.2  # of the frame's height
+    clouds: Share = 0.0
+
+
 class Look(Data):
     floor: Surface = Surface(pattern="checker", angle_deg=30)
     backdrop: Surface = Surface()
@@ -86,6 +96,9 @@ class Look(Data):
     )
     bleed: float = Field(default=1, ge=0)  # strength of the light that bodies reflect onto their surroundings
     bounce: Share = 0.4  # the light that comes up from the floor, relative to the ambient light
+    sky: Sky | None = None
+    unevenness: Share = 0.0  # of the light on the stage: pools, glare and dark corners
+    clutter: int = Field(default=0, ge=0)  # how many rails, panels and rulers are painted on the stage
     seed: int = 0  # of the textures
 
 

@@ -15,7 +15,7 @@ from adept_core.arrays import Image
 from adept_core.clips.manifest import MANIFEST, Entry, read_manifest, write_manifest
 from adept_core.errors import InputError
 from adept_core.files import write_whole
-from adept_core.parallel import run_jobs
+from adept_core.parallel import Jobs, run_jobs
 from adept_core.scene.camera import orbit_camera
 from adept_core.stimuli.film import film
 from adept_core.stimuli.random_scenes import random_look
@@ -24,8 +24,10 @@ from adept_core.stimuli.scenario import Template, build_scenes, read_template
 from adept_core.stimuli.scene import Look, Scene, Surface
 from adept_core.stimuli.shapes import load_shape, shape_class
 from adept_core.stimuli.simulate import simulate
+from adept_core.stimuli.wild_scenes import HELD_OUT_PATTERNS, wild_look
 
 _PREVIEW_FRAMES = 6
+_OUTDOOR_ZOOM = 0.5
 MAX_DRAWS = 20_000
 PITCHES_DEG, DISTANCES = (10.0, 35.0), (6.8, 7.8)
 
@@ -54,7 +56,10 @@ class Draw:
         rng = np.random.default_rng((self.seed, zlib.crc32(f"{self.path.stem} {self.tag}".encode())))
         size = 480 * self.scale, 320 * self.scale
         camera, look = (orbit_camera(*size), Look(floor=Surface(pattern="checker", angle_deg=rng.uniform(0, 90))))
-        if self.vary:
+        if self.template.stage == "outdoors":
+            level = orbit_camera(320 * self.scale, 320 * self.scale, rng.uniform(-2, 10), zoom=_OUTDOOR_ZOOM)
+            camera, look = level._replace(x=4.0, z=rng.uniform(1.2, 1.8)), wild_look(rng, True, HELD_OUT_PATTERNS)
+        elif self.vary:
             camera = orbit_camera(*size, rng.uniform(*PITCHES_DEG), rng.uniform(*DISTANCES))
             look = random_look(rng, plain_stage=True)
         return build_scenes(self.path, self.template, self.shape, camera, look, rng)
@@ -68,9 +73,8 @@ class Draw:
         scenes = self.scenes()
         for name in self.videos():
             scene, states = scenes[name], list(simulate(scenes[name]))
-            renderer = Renderer(
-                scene.camera._replace(width=240, height=160, focal=scene.camera.focal / 2 / self.scale), scene.look
-            )
+            small = {field: getattr(scene.camera, field) // (2 * self.scale) for field in ("width", "height", "focal")}
+            renderer = Renderer(scene.camera._replace(**small), scene.look)
             frames = [
                 renderer.render(states[k]).rgb for k in np.linspace(0, len(states) - 1, _PREVIEW_FRAMES).astype(int)
             ]
@@ -116,7 +120,7 @@ def plan(files: list[Path], shapes: list[str], seeds: range, vary: bool = False,
     return draws
 
 
-def make_stimuli(draws: list[Draw], folder: Path, jobs: int | None = None) -> Generator[Draw, None, None]:
+def make_stimuli(draws: list[Draw], folder: Path, jobs: Jobs = None) -> Generator[Draw, None, None]:
     """Film the draws into a folder, yielding each as it is done, and add those to the folder's manifest."""
     manifest, done = folder / MANIFEST, set()
     earlier = read_manifest(manifest) if manifest.exists() else []

@@ -33,8 +33,9 @@ class Lighting(NamedTuple):
     bleed: float
     bounce: float
     backdrop_x: float
-    materials: Floats  # (B, 2, 3) for each body: linear albedo, (mottle, gloss, sheen)
-    mottle: Floats  # (256, 256)
+    materials: Floats  # (B, 3, 3) for each body: linear albedo, (mottle, gloss, sheen), (metal, pattern scale, 0)
+    patterns: Floats  # (B, 256, 256)
+    surroundings: Floats  # (rows, columns, 3) what metal mirrors, from straight up to straight down
 
 
 @helper
@@ -131,16 +132,23 @@ def _shade(
     camera: Camera, bodies: Bodies, light: Lighting, body: int, point: Vec3, normal: Vec3, at: tuple[float, ...]
 ) -> Vec3:
     mottle, gloss, sheen = row(light.materials, body, 1)
+    metal, scale, _ = row(light.materials, body, 2)
     tone = 1.0
     if mottle > 0:
         x, y, z = in_unit_box(bodies.to_unit, body, point)
-        tone += mottle * (2 * light.mottle[int(128 + 50 * z + 20 * x) & 255, int(128 + 50 * y - 30 * x) & 255] - 1)
+        line, column = int(1152 + scale * (50 * z + 4 * x)) & 255, int(1152 + scale * (50 * y - 20 * x)) & 255
+        tone += mottle * (1 - 2 * light.patterns[body, line, column])
     to_eye = unit(along((camera.x, 0.0, camera.z), point, -1.0))
     halfway = unit(along(to_eye, unit(along(row(light.lights, 0, 0), point, -1.0)), 1.0))
     shine = gloss * (at[0] * max(0.0, dot(normal, halfway)) ** 32 + 0.15 * at[3])
     mirrored = sheen * (1 - abs(dot(normal, to_eye))) ** 4  # Fresnel's effect
     tone, shine = tone * (1 - mirrored), shine + mirrored * 0.7 * at[3]
     r, g, b = _irradiance(light, point, normal, at)
+    if metal > 0:
+        _, aside, up = along(along((0.0, 0.0, 0.0), to_eye, -1.0), normal, 2 * dot(normal, to_eye))
+        rows, columns, _ = light.surroundings.shape
+        seen = row(light.surroundings, int((1 - up) * 0.4999 * rows), int((1 + aside) * 0.4999 * columns))
+        r, g, b = along(along((0.0, 0.0, 0.0), (r, g, b), 1 - metal), seen, 1.3 * metal)
     albedo = row(light.materials, body, 0)
     return tone * albedo[0] * r + shine, tone * albedo[1] * g + shine, tone * albedo[2] * b + shine
 

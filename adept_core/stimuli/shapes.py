@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from adept_core.errors import InputError
-from adept_core.stimuli.families import HELD_OUT, SIDEWAYS, TRAINED
+from adept_core.stimuli.families import HELD_OUT, SIDEWAYS, TRAINED, TRAINING_EXTRAS
 from adept_core.stimuli.meshes import BALL, BOX, ROD, Mesh, lathe, superellipsoid, union
 
 MAX_TRIANGLES = 1_000_000
@@ -43,7 +43,7 @@ TOYS = {
     ),
 }
 _FIXED = GEOMETRIC | TOYS
-_FAMILIES = TRAINED | HELD_OUT
+_FAMILIES = TRAINED | TRAINING_EXTRAS | HELD_OUT
 
 
 def _member(name: str) -> tuple[str, int] | None:
@@ -83,14 +83,17 @@ def shape_class(name: str) -> str:
     if name in _FIXED:
         return "geometric" if name in GEOMETRIC else "real-life"
     if member := _member(name):
-        return "in-class" if member[0] in TRAINED else "out-class"
+        return "in-class" if member[0] not in HELD_OUT else "out-class"
     return "custom"
+
+
+def training_member(family: str, rng: Generator) -> str:
+    return f"{family}-{_FIRST_TRAINING_MEMBER + rng.integers(_TRAINING_MEMBERS)}"
 
 
 def training_shape(rng: Generator) -> str:
     # Compact solids are the commonest stimuli, so their families come up three times as often.
-    family = rng.choice([*TRAINED, *2 * ["pebble", "crate", "prism"]])
-    return f"{family}-{_FIRST_TRAINING_MEMBER + rng.integers(_TRAINING_MEMBERS)}"
+    return training_member(rng.choice([*TRAINED, *2 * ["pebble", "crate", "prism"]]), rng)
 
 
 def unseen_shapes(number: int, seed: int = 0) -> list[str]:

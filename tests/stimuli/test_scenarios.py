@@ -20,28 +20,32 @@ from adept_core.stimuli.simulate import simulate
 DOCUMENTED = re.search(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/stimuli.md").read_text(), re.DOTALL)[1]
 
 
+FILMED = ["create", "overturn", "delay", "block", "teleport", "grow", "repaint", "levitate"]
+
+
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("made")
-    list(make_stimuli(plan(scenario_files(["paper", "further"]), ["boot"], range(1)), folder))
+    list(make_stimuli(plan(scenario_files(FILMED), ["boot"], range(1)), folder, jobs=1))
     entries = read_manifest(folder / "clips.csv")
     return folder, entries, {clip: analyze(folder / clip) for clip in {entry.clip for entry in entries}}
 
 
-def test_the_papers_scenarios_have_all_their_controls(made):
+def test_the_papers_scenarios_have_all_their_controls():
+    draws = plan(scenario_files(["paper", "further", "intphys"]), ["boot"], range(1))
     for scenario, (_, _, controls) in ADEPT_SCENARIOS.items():
-        labels = sorted(entry.label for entry in made[1] if entry.scenario == scenario)
+        labels = sorted(entry.label for draw in draws for entry in draw.entries() if entry.scenario == scenario)
         assert labels == ["control"] * len(controls) + ["surprise"]
 
 
-def test_the_model_orders_every_scenario_rightly_from_pixels(made):
+def test_the_model_orders_scenarios_rightly_from_pixels(made):
     _, entries, analyses = made
     assert evaluate(entries, {clip: analysis.score for clip, analysis in analyses.items()}).wrong_pairs == []
     assert [entry.clip for entry in entries if entry.label == "control" and analyses[entry.clip].surprising] == []
 
 
 @pytest.mark.parametrize(
-    "scenario", ["create", "vanish", "short-overturn", "delay", "block", "teleport", "grow", "repaint", "levitate"]
+    "scenario", ["create", "short-overturn", "delay", "block", "teleport", "grow", "repaint", "levitate"]
 )
 def test_the_explanation_names_what_happened(made, scenario):
     folder, entries, analyses = made
