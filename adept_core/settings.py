@@ -5,7 +5,9 @@ Costs are in nats; a cost "a frame" is for 1/25 s, and is scaled to the clip's o
 """
 
 import json
+import math
 import tomllib
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +17,7 @@ from adept_core.errors import InputError, describe_invalid
 from adept_core.files import read_text
 
 MIN_PARTICLES, MAX_PARTICLES = 16, 65_536
+MAX_SWEEP = 500
 
 
 def _number(default: float, description: str, low: float = 0.0, high: float = 1e3) -> Any:
@@ -66,9 +69,10 @@ class Motion(_Section):
     fast_factor: float = _positive(4.0, "How much faster those, and all that fly, may be.")
     acceleration_sd: float = _number(0.06, "Drift of velocity in a second.")
     acceleration_per_speed: float = _number(0.2, "Further drift of velocity, as a share of the speed.")
-    gravity: float = _number(5.0, "Expected gravity. Each flying object's own is inferred.")
-    gravity_sd: float = _number(5.0, "Spread of gravity.")
-    least_gravity: float = _number(0.8, "Weaker gravity than this counts as floating.")
+    gravity: float = _number(7.0, "Expected gravity. Each flying object's own is inferred.")
+    gravity_sd: float = _number(0.6, "Its spread, as a share of it.")
+    pace_factor: float = _number(2.0, "A clip may as well run this many times faster or slower.", low=1)
+    least_gravity: float = _number(0.5, "Weaker gravity than this counts as floating.")
     restitution: float = _chance(0.55, "Expected share of speed that a bounce keeps.")
     restitution_sd: float = _number(0.25, "Spread of that share.")
     dead_bounce_share: float = _chance(0.3, "The share of impacts with no bounce.")
@@ -90,9 +94,11 @@ class Sight(_Section):
     outlier_sd: float = _positive(2.5, "Errors beyond this many deviations count less.")
     width_drift: float = _number(0.12, "Relative change of apparent width in a second, as an object turns.")
     height_drift: float = _number(0.025, "The same for height.")
+    depth_drift: float = _number(2.0, "Relative change of size for one of distance, as the camera may be misjudged.")
     place_drift: float = _number(0.02, "Drift of the perceived place in a second.")
     unsure_drift: float = _number(8.0, "Multiplies the drifts before a clear view, and while a size changes.")
     tint_sd: float = _positive(0.025, "Error of a perceived colour.")
+    fill_sd: float = _positive(0.05, "Error of the share of its box that a silhouette fills.")
     memory_s: float = _positive(0.5, "Time over which an object's colour and proportions are averaged.")
     small_area_px: float = _positive(60.0, "Smaller patches are often missed or false, and their colour unsure.")
     first_miss_cost: float = _number(4.0, "Cost of missing an object in plain view.")
@@ -107,6 +113,7 @@ class Sight(_Section):
     odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
     odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")
     airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
+    airborne_trust: float = _number(4.0, "Its log odds of being airborne count up to this size.")
     airborne_doubt: float = _number(1.0, "Its log odds of being airborne are ignored up to this size.")
 
 
@@ -124,7 +131,7 @@ class Novelty(_Section):
     look_cost: float = _number(2.0, "The same for its size and colour.")
     airborne_share: float = _number(0.1, "The share of new objects that are in the air.", 1e-6, 0.99)
     airborne_x: float = _number(-0.7, "Where such an object is expected along x.", -5, 3)
-    airborne_x_sd: float = _positive(0.5, "Spread of that place.")
+    airborne_x_sd: float = _positive(1.5, "Spread of that place.")
     change_s: float = _number(2.0, "How long one change of size or colour may go on.")
 
 
@@ -177,6 +184,27 @@ class Settings(_Section):
             ]
 
         return "\n".join(lines(self)) + "\n"
+
+
+def swept(base: Settings, sweeps: list[str]) -> dict[str, Settings]:
+    """A variant for each combination of values, with its title. A sweep is like "novelty.rare_event_cost=8,16"."""
+    axes = [
+        [(place.strip(), value.strip()) for value in values.split(",")]
+        for place, _, values in (sweep.partition("=") for sweep in sweeps)
+    ]
+    if math.prod(map(len, axes)) > MAX_SWEEP:
+        raise InputError(f"a sweep may have at most {MAX_SWEEP} combinations")
+    variants = {}
+    for choice in product(*axes):
+        tree = base.model_dump()
+        for place, value in choice:
+            section, _, name = place.rpartition(".")
+            part = tree.get(section) if section else tree
+            if not isinstance(part, dict):
+                raise InputError(f"{place}: no such parameter; `adept settings` lists them")
+            part[name] = value
+        variants[" ".join(f"{place}={value}" for place, value in choice)] = base.changed(**tree)
+    return variants
 
 
 def read_toml(path: Path) -> dict[str, Any]:

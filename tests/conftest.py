@@ -8,6 +8,11 @@ from hypothesis import settings
 
 # Set before anything is imported, so that no test touches the user's own cache or settings.
 _HOME = Path(tempfile.mkdtemp(prefix="adept-tests-"))
+# Parallel test processes share compiled kernels, and nothing else.
+(_HOME / "cache").mkdir()
+_KERNELS = Path(os.environ.setdefault("ADEPT_TEST_KERNELS", str(_HOME / "kernels")))
+_KERNELS.mkdir(exist_ok=True)
+(_HOME / "cache" / "kernels").symlink_to(_KERNELS)
 os.environ.update(
     ADEPT_CACHE=str(_HOME / "cache"),
     XDG_CONFIG_HOME=str(_HOME / "config"),

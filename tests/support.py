@@ -3,6 +3,7 @@
 import csv
 from itertools import islice
 
+import cv2
 import numpy as np
 
 from adept_core.clips.encode import Mp4Encoder
@@ -47,3 +48,9 @@ def make_study(folder, clips, most=64, **design):
     groups, paths, _ = available_groups(clips)
     list(create(folder, groups, paths, choose_groups(groups, most, 0), Design(**design)))
     return Study.open(folder)
+
+
+def moving_ball(path, places):
+    """A red ball before a mottled wall, at 10 frames/s."""
+    wall = cv2.resize(np.random.default_rng(0).integers(60, 200, (6, 10, 3), np.uint8), (160, 96))
+    return write_video(path, [cv2.circle(wall.copy(), np.int32(at), 6, (230, 30, 30), -1) for at in places], 10)

@@ -12,7 +12,8 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".ogv", ".ogg", ".gif", ".mpg", ".mpeg", ".wmv", ".mts"}
 )
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
-_CASE_FRAMES = "imgs"  # where an ADEPT case folder keeps its frames
+_CASE_FRAMES = ("imgs", "scene")  # where the ADEPT data set and IntPhys keep a case's frames
+INTPHYS_TEST = re.compile(r"(?:^|/)(O\d)/(\w+)/([1-4])$")  # block, quadruplet and clip
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -39,9 +40,13 @@ def _series(folder: Path) -> list[list[Path]]:
     return sorted(series.values(), key=len, reverse=True)
 
 
+def _case_frames(folder: Path) -> Path | None:
+    return next((folder / name for name in _CASE_FRAMES if (folder / name).is_dir() and _series(folder / name)), None)
+
+
 def frame_files(folder: Path) -> list[Path]:
     """The frames of an image folder or a case folder, in order."""
-    series = _series(folder / _CASE_FRAMES if (folder / _CASE_FRAMES).is_dir() else folder)
+    series = _series(_case_frames(folder) or folder)
     if not series:
         raise InputError(f"{folder}: holds no videos and no numbered images")
     if len(series) > 1 and 2 * len(series[1]) > len(series[0]):
@@ -60,7 +65,7 @@ def _clips_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
         return
     visited.add(folder.resolve())
     try:
-        if (folder / _CASE_FRAMES).is_dir() and _series(folder / _CASE_FRAMES):
+        if _case_frames(folder):
             yield folder
             return
         entries, series = _entries(folder), _series(folder)
@@ -89,6 +94,8 @@ def find_clips(inputs: Iterable[Path]) -> list[Path]:
 
 
 def clip_name(path: Path) -> str:
+    if place := INTPHYS_TEST.search(path.as_posix()):  # all their folders are named 1 to 4
+        return "_".join(place.groups())
     return (path.name if path.is_dir() else path.stem).strip(". ") or "clip"
 
 

@@ -30,7 +30,7 @@ class Filmstrip:
 
     def fill(self, clip: Path, fps: float | None) -> Iterator[None]:
         """Yields after each frame."""
-        for frame in read_frames(clip, fps):
+        for frame in read_frames(clip, fps, _MOST_PIXELS // 2):
             rgb = resized(frame, min(_MOST_PIXELS, frame.rgb.shape[0] * frame.rgb.shape[1]))
             jpeg = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), _QUALITY)[1]
             with self._lock:

@@ -17,12 +17,18 @@ DEFAULT_FPS = 25.0
 MIN_FPS, MAX_FPS = 0.1, 10_000.0
 MIN_SIDE, MAX_SIDE, MAX_ASPECT = 16, 8192, 8
 MAX_FRAMES = 250_000
+_SPARE_PIXELS = 1.2  # so that a picture between black bars is still large enough
 
 
 class Frame(NamedTuple):
     time_s: float  # since the first frame; always later than the frame before
     rgb: Image  # (height, width, 3), upright
     pixel_aspect: float = 1.0  # a pixel's width over its height
+    original: tuple[int, int] | None = None  # its width and height in the clip, if it has been shrunk
+
+    @property
+    def source_size(self) -> tuple[int, int]:
+        return self.original or (self.rgb.shape[1], self.rgb.shape[0])
 
 
 def _open_video(path: Path) -> av.container.InputContainer:
@@ -36,7 +42,7 @@ def _open_video(path: Path) -> av.container.InputContainer:
     return container
 
 
-def _video_frames(path: Path) -> Iterator[Frame]:
+def _video_frames(path: Path, enough: int | None) -> Iterator[Frame]:
     with _open_video(path) as container:
         stream = container.streams.video[0]
         step_s = 1 / float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
@@ -47,17 +53,22 @@ def _video_frames(path: Path) -> Iterator[Frame]:
             stamped_s = -math.inf if frame.time is None or start_s is None else frame.time - start_s
             time_s = stamped_s if stamped_s > time_s else time_s + step_s
             turns = round(frame.rotation / 90)
-            rgb = np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), turns), np.uint8)
-            yield Frame(time_s, rgb, 1 / aspect if turns % 2 else aspect)
+            shrink = max(1, int(math.sqrt(frame.width * frame.height / enough / _SPARE_PIXELS))) if enough else 1
+            size = frame.width // shrink, frame.height // shrink
+            picture = frame.reformat(*size, "rgb24", interpolation="AREA" if shrink > 1 else None).to_ndarray()
+            rgb, original = np.ascontiguousarray(np.rot90(picture, turns), np.uint8), (frame.width, frame.height)
+            yield Frame(time_s, rgb, *((1 / aspect, original[::-1]) if turns % 2 else (aspect, original)))
+
+
+def read_image(path: Path) -> Image:
+    content = np.fromfile(path, np.uint8)  # OpenCV cannot open every path itself
+    if (rgb := cv2.imdecode(content, cv2.IMREAD_COLOR_RGB) if content.size else None) is None:
+        raise InputError(f"{path}: damaged, or not an image")
+    return np.asarray(rgb)
 
 
 def _image_frames(folder: Path, fps: float) -> Iterator[Frame]:
-    for index, path in enumerate(frame_files(folder)):
-        content = np.fromfile(path, np.uint8)  # OpenCV cannot open every path itself
-        bgr = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
-        if bgr is None:
-            raise InputError(f"{path}: damaged, or not an image")
-        yield Frame(index / fps, np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)))
+    return (Frame(index / fps, read_image(path)) for index, path in enumerate(frame_files(folder)))
 
 
 def promised_frames(path: Path) -> int | None:
@@ -73,8 +84,11 @@ def promised_frames(path: Path) -> int | None:
         return None  # reading it will name the cause
 
 
-def read_frames(path: Path, fps: float | None = None) -> Generator[Frame, None, None]:
-    """The frames of a video file, an image folder or a case folder. `fps` applies to folders only."""
+def read_frames(path: Path, fps: float | None = None, enough: int | None = None) -> Generator[Frame, None, None]:
+    """The frames of a video file, an image folder or a case folder. `fps` applies to folders only.
+
+    Videos with many more pixels than `enough` are shrunk as they are converted, which is much faster.
+    """
     if fps is not None and not MIN_FPS <= fps <= MAX_FPS:
         raise InputError(f"the frame rate must be from {MIN_FPS:g} to {MAX_FPS:g} frames/s, not {fps:g}")
     too_long = InputError(f"{path}: longer than the limit of {MAX_FRAMES:,} frames")
@@ -82,8 +96,8 @@ def read_frames(path: Path, fps: float | None = None) -> Generator[Frame, None, 
         raise too_long
     count, size = 0, None
     try:
-        for frame in _image_frames(path, fps or DEFAULT_FPS) if path.is_dir() else _video_frames(path):
-            height, width = frame.rgb.shape[:2]
+        for frame in _image_frames(path, fps or DEFAULT_FPS) if path.is_dir() else _video_frames(path, enough):
+            width, height = frame.source_size
             size = size or (width, height)
             if size != (width, height):
                 raise InputError(f"{path}: frame {count} is {width}×{height}, but the first is {size[0]}×{size[1]}")
@@ -102,11 +116,16 @@ def read_frames(path: Path, fps: float | None = None) -> Generator[Frame, None, 
         raise InputError(f"{path}: no frame of it can be decoded")
 
 
+def size_for(frame: Frame, pixels: int, multiple: int = 1) -> tuple[int, int]:
+    """A frame's width and height with square pixels and about so many of them, each a multiple of a number."""
+    aspect = frame.rgb.shape[1] * frame.pixel_aspect / frame.rgb.shape[0]
+    width, height = (multiple * round(math.sqrt(pixels * ratio) / multiple) for ratio in (aspect, 1 / aspect))
+    return width, height
+
+
 def resized(frame: Frame, pixels: int, multiple: int = 1) -> Image:
-    """A frame with square pixels and about so many of them, each side a multiple of a number."""
-    height, width = frame.rgb.shape[:2]
-    aspect = width * frame.pixel_aspect / height
-    size = [multiple * round(math.sqrt(pixels * ratio) / multiple) for ratio in (aspect, 1 / aspect)]
-    if size == [width, height]:
+    size = size_for(frame, pixels, multiple)
+    if size == frame.rgb.shape[1::-1]:
         return frame.rgb
-    return np.asarray(cv2.resize(frame.rgb, size, interpolation=cv2.INTER_AREA if size[0] < width else cv2.INTER_CUBIC))
+    smaller = size[0] < frame.rgb.shape[1]
+    return np.asarray(cv2.resize(frame.rgb, size, interpolation=cv2.INTER_AREA if smaller else cv2.INTER_CUBIC))

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from adept_core.arrays import Floats, Vec3
 from adept_core.errors import InputError, describe_invalid
-from adept_core.scene.camera import ADEPT_FOCAL, ADEPT_LOOK_AT_X, Camera
+from adept_core.scene.camera import ADEPT_DISTANCE, ADEPT_FOCAL, Camera
 from adept_core.scene.cuboid import centre
 
 TRUTH_SUFFIX = ".truth.json.gz"
@@ -58,6 +58,7 @@ class _Camera(BaseModel):
     camera_rho: float
     camera_theta: float
     camera_look_at: Vec3
+    zoom: float = 1.0
 
 
 class Violation(BaseModel):
@@ -75,9 +76,11 @@ class Truth(BaseModel):
 
     @classmethod
     def of(cls, camera: Camera, frames: list[list[TrueBody]], violations: list[Violation]) -> "Truth":
-        """For a camera that `orbit_camera` made."""
         orbit = _Camera(
-            camera_rho=camera.z / camera.sin, camera_theta=camera.pitch_deg, camera_look_at=(ADEPT_LOOK_AT_X, 0, 0)
+            camera_rho=ADEPT_DISTANCE,
+            camera_theta=camera.pitch_deg,
+            camera_look_at=(camera.x - ADEPT_DISTANCE * camera.cos, 0, camera.z - ADEPT_DISTANCE * camera.sin),
+            zoom=camera.focal / (ADEPT_FOCAL * math.sqrt(camera.width * camera.height)),
         )
         return cls(camera=orbit, scene=[_Frame(objects=bodies) for bodies in frames], violations=violations)
 
@@ -89,7 +92,7 @@ class Truth(BaseModel):
     def view(self, width: int, height: int) -> Camera:
         (x, _, z), distance = self.camera.camera_look_at, self.camera.camera_rho
         sin, cos = (math.sin(math.radians(self.camera.camera_theta)), math.cos(math.radians(self.camera.camera_theta)))
-        focal = ADEPT_FOCAL * math.sqrt(width * height)
+        focal = self.camera.zoom * ADEPT_FOCAL * math.sqrt(width * height)
         return Camera(width, height, focal, x + distance * cos, z + distance * sin, sin, cos)
 
 

@@ -64,7 +64,7 @@ def detection(output: Floats, segments: Segments, segment: int) -> Records:
     box_sd = _LAPLACE_TO_SD * np.exp(output[ATTRIBUTES:][EDGES]) * unit
     area, proportions = segments.cells[segment] * CELL**2, np.exp(output[PROPORTIONS])
     return np.array(
-        (-1, box, box_sd, seen, area, proportions, rgb, tint(rgb), output[AIRBORNE], output[REAL]), DETECTION
+        (-1, box, box_sd, seen, area, proportions, rgb, tint(rgb), output[AIRBORNE], output[REAL], False), DETECTION
     )
 
 

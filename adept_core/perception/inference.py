@@ -1,14 +1,22 @@
 """The trained networks, ready to run on one frame at a time, so that no result depends on batching."""
 
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from adept_core.arrays import Floats, Image
+from adept_core.arrays import Bools, Floats, Image, Records
 from adept_core.perception import derender
-from adept_core.perception.networks import Derenderer, Segmenter, best_device, fast_dtype, load_for_inference
+from adept_core.perception.networks import (
+    Derenderer,
+    Segmenter,
+    best_device,
+    fast_dtype,
+    for_inference,
+    load_weights,
+    segmenter_inputs,
+)
 from adept_core.perception.segments import Segments, find_segments
 from adept_core.scene.camera import Camera
 
@@ -18,22 +26,26 @@ def crops_to_tensor(crops: Image, device: torch.device) -> torch.Tensor:
 
 
 class TrainedSegmenter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, adapted: Mapping[str, Records] | None = None) -> None:
         self._device = best_device()
         self._dtype = fast_dtype(self._device)
-        network = load_for_inference(Segmenter(), folder)
+        network = for_inference(load_weights(Segmenter(), folder, adapted))
         self._network = network.to(self._device, self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()
-    def __call__(self, rgb: Image) -> Segments:
-        frame = torch.tensor(rgb[None], device=self._device).permute(0, 3, 1, 2).to(self._dtype)
-        return find_segments(self._network(frame)[0].float().contiguous().cpu().numpy(), rgb)
+    def __call__(self, rgb: Image, small: Image, change: Floats, ignored: Bools | None = None) -> Segments:
+        """`small` is the frame at half its size, and `change` that less the running background."""
+        logits = self._network(*segmenter_inputs(rgb[None], change[None], self._device, self._dtype))[0]
+        cells = logits.float().contiguous().cpu().numpy()
+        if ignored is not None:
+            cells[0, ignored] = np.inf
+        return find_segments(cells, small)
 
 
 class TrainedDerenderer:
     def __init__(self, folder: Path) -> None:
         self._device = best_device()
-        self._network = load_for_inference(Derenderer(), folder).to(self._device)
+        self._network = for_inference(load_weights(Derenderer(), folder)).to(self._device)
 
     @torch.inference_mode()
     def __call__(self, rgb: Image, camera: Camera, segments: Segments, chosen: list[int]) -> Floats:
@@ -43,8 +55,3 @@ class TrainedDerenderer:
         crops = np.stack([derender.crop(rgb, segments, i) for i in chosen])
         features = torch.from_numpy(np.stack([derender.features(camera, segments, i) for i in chosen]))
         return np.asarray(self._network(crops_to_tensor(crops, self._device), features.to(self._device)).cpu())
-
-
-@cache
-def load_networks(folder: Path) -> tuple[TrainedSegmenter, TrainedDerenderer]:
-    return TrainedSegmenter(folder), TrainedDerenderer(folder)

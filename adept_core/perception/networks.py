@@ -1,8 +1,11 @@
 """The segmenter and the derenderer."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load
@@ -10,17 +13,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from adept_core.arrays import Floats, Image, Records
 from adept_core.errors import InputError
 
 CLASSES = 4  # stage, object, screen, wall; one more output channel marks where two bodies touch
 CELL = 2  # pixels of a frame to a cell of the segmenter's output
 _COARSEST = 32
+_ROOT_LEVELS = (np.sqrt(np.arange(256, dtype=np.float32) + 8) - 11) / 2.5
 
 CROP_SIZE, CROP_CHANNELS, CROP_FEATURES = 32, 6, 8
 ATTRIBUTES = 9  # see `derender.py`
 
 
-class _Conv(nn.Sequential):
+class Conv(nn.Sequential):
     def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1) -> None:
         conv = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2, bias=False)
         super().__init__(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -31,24 +36,25 @@ class Segmenter(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        self.look, self.motion = nn.Conv2d(3, 32, 4, 4, bias=False), nn.Conv2d(4, 32, 2, 2, bias=False)
         self.down = nn.ModuleList(
             [
-                nn.Sequential(_Conv(3, 32, 4, 4), _Conv(32, 32)),
-                nn.Sequential(_Conv(32, 48, 2, 2), _Conv(48, 48)),
-                nn.Sequential(_Conv(48, 64, 3, 2), _Conv(64, 64)),
-                nn.Sequential(_Conv(64, 96, 3, 2), _Conv(96, 96), _Conv(96, 96)),
+                nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(inplace=True), Conv(32, 32)),
+                nn.Sequential(Conv(32, 64, 2, 2), Conv(64, 64)),
+                nn.Sequential(Conv(64, 80, 3, 2), Conv(80, 80), Conv(80, 80)),
+                nn.Sequential(Conv(80, 112, 3, 2), Conv(112, 112), Conv(112, 112)),
             ]
         )
-        self.narrow = nn.ModuleList([_Conv(96, 64, 1), _Conv(64, 48, 1), _Conv(48, 32, 1)])
-        self.up = nn.ModuleList([_Conv(64, 64), _Conv(48, 48), _Conv(32, 32)])
+        self.narrow = nn.ModuleList([Conv(112, 80, 1), Conv(80, 64, 1), Conv(64, 32, 1)])
+        self.up = nn.ModuleList([Conv(80, 80), Conv(64, 64), Conv(32, 32)])
         self.head = nn.Conv2d(32, (CLASSES + 1) * 4, 1)
 
-    def forward(self, frames: Tensor) -> Tensor:
-        """(B, 3, H, W) RGB in 0 to 255, to (B, 5, H/2, W/2) logits."""
+    def forward(self, frames: Tensor, changes: Tensor) -> Tensor:
+        """From what `segmenter_inputs` makes, (B, 3, H, W) and (B, 4, H/2, W/2), to (B, 5, H/2, W/2) logits."""
         height, width = frames.shape[2:]
-        x = (frames - 115) / 50
+        x = self.look(frames) + self.motion(changes)
         if height % _COARSEST or width % _COARSEST:
-            x = functional.pad(x, (0, -width % _COARSEST, 0, -height % _COARSEST), mode="replicate")
+            x = functional.pad(x, (0, -width % _COARSEST // 4, 0, -height % _COARSEST // 4), mode="replicate")
         skips = []
         for stage in self.down:
             x = stage(x)
@@ -58,13 +64,22 @@ class Segmenter(nn.Module):
         return functional.pixel_shuffle(self.head(x), 2)[:, :, : height // CELL, : width // CELL]
 
 
+def segmenter_inputs(frames: Image, changes: Floats, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """From (B, H, W, 3) RGB, and at half that size its difference from the running background."""
+    # A square root spreads the dark levels out.
+    light = torch.from_numpy(cv2.LUT(frames.reshape(-1, *frames.shape[2:]), _ROOT_LEVELS).reshape(frames.shape))
+    squashed = torch.from_numpy(changes).to(device, dtype).div(24).tanh()
+    size = squashed.square() @ torch.ones(3, 1, device=device, dtype=dtype)
+    return light.to(device, dtype).permute(0, 3, 1, 2), torch.cat([squashed, size.sqrt()], 3).permute(0, 3, 1, 2)
+
+
 class Derenderer(nn.Module):
     """Reads the surroundings of one segment, and says what whole body it belongs to."""
 
     def __init__(self) -> None:
         super().__init__()
         self.eye = nn.Sequential(
-            _Conv(CROP_CHANNELS, 32, 4, 2), _Conv(32, 48, 3, 2), _Conv(48, 48), _Conv(48, 64, 3, 2), nn.Flatten()
+            Conv(CROP_CHANNELS, 32, 4, 2), Conv(32, 48, 3, 2), Conv(48, 48), Conv(48, 64, 3, 2), nn.Flatten()
         )
         self.sight = nn.Linear(64 * (CROP_SIZE // 8) ** 2, 160)
         self.place = nn.Linear(CROP_FEATURES, 160)
@@ -89,23 +104,31 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
-Network = TypeVar("Network", Segmenter, Derenderer)
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def weights_path(folder: Path, network: nn.Module) -> Path:
     return folder / f"{type(network).__name__.lower()}.safetensors"
 
 
-def load_for_inference(network: Network, folder: Path) -> Network:
-    """Load a network's weights from a folder, and fold its batch norms into its convolutions."""
+def load_weights(network: Network, folder: Path, adapted: Mapping[str, Records] | None = None) -> Network:
+    """From a folder, unless a profile's adapted ones are given."""
     path = weights_path(folder, network)
     try:
-        network.load_state_dict(load(path.read_bytes()))
+        network.load_state_dict(
+            {k: torch.tensor(v) for k, v in adapted.items()} if adapted else load(path.read_bytes())
+        )
     except (OSError, SafetensorError, RuntimeError) as error:
-        raise InputError(f"{path}: not weights that `adept train` made ({error})") from error
+        source = "the profile" if adapted else path
+        raise InputError(f"{source}: does not have weights that this release can use") from error
+    return network
+
+
+def for_inference(network: Network) -> Network:
+    """Fold a network's batch norms into its convolutions."""
     network.eval().requires_grad_(False)
     for block in list(network.modules()):
-        if isinstance(block, _Conv):
+        if isinstance(block, Conv):
             conv, norm = block[0], block[1]
             assert isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
             block[0], block[1] = fuse_conv_bn_eval(conv, norm), nn.Identity()

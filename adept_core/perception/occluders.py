@@ -30,6 +30,7 @@ _NEARLY_FLAT = math.radians(78)
 _POOR_MISFIT, _REFIT_GAIN = 8.0, 5.0  # nats
 _REFIT_EVERY_S = 0.15
 _MOST_TRUST_S = 0.6  # a track that has fitted well outlasts so long a run of poor masks
+_FIRM_TRUST_S, _AT_REST = 0.25, math.radians(6)
 _TILT_GUESS_NATS = 2.0  # the most that disagreeing with the derenderer costs
 _SMALLEST_WHOLE_PX = 80
 _INSIDE_PX, _ALONG_PX = 8, 3
@@ -48,6 +49,7 @@ class _Track:
     missing_s: float = 0.0
     trust_s: float = 0.0
     visible: bool = True
+    firm: bool = False
 
     def predictions(self, dt: float) -> Iterator[Gaussian]:
         mean = self.belief.mean.copy()
@@ -141,7 +143,7 @@ class OccluderTracker:
             elif not self._hidden(track, segments):
                 track.missing_s += dt
         self._tracks = [track for track in self._tracks if track.missing_s < _GONE_AFTER_S]
-        return np.array([(t.label, t.visible, t.belief.mean, t.rgb) for t in self._tracks], OCCLUDER), labels
+        return np.array([(t.label, t.visible, t.belief.mean, t.rgb, t.firm) for t in self._tracks], OCCLUDER), labels
 
     def is_object(self, segments: Segments, segment: int, objectness: float, dt: float) -> bool:
         """The segmenter's verdict, except where the size and the known occluders show it to be wrong."""
@@ -186,6 +188,10 @@ class OccluderTracker:
             kind, fresh = _fit_afresh(self._camera, points, segments.kinds[parts[0]], guess_tilt(parts[0]))
             if fresh.cost < fit.cost - _REFIT_GAIN:
                 track.kind, track.turn_rate, fit = kind, 0.0, fresh
+            track.firm = False
+        # A wrong camera, or a screen that is lifted, mostly gives a pose that nothing at rest would have.
+        lean = abs(fit.posterior.mean[TILT])
+        track.firm |= bool(track.trust_s > _FIRM_TRUST_S and min(lean, np.pi / 2 - lean) < _AT_REST)
         track.belief = fit.posterior
 
     def _hidden(self, track: _Track, segments: Segments) -> bool:

@@ -1,20 +1,26 @@
 """Perception of one clip: frames in, observations out."""
 
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from adept_core.arrays import Floats, Image, Records
-from adept_core.clips.frames import Frame, resized
+from adept_core.arrays import Bools, Floats, Image, Ints, Records
+from adept_core.clips.frames import Frame
 from adept_core.perception import derender
-from adept_core.perception.inference import load_networks
+from adept_core.perception.background import Background
+from adept_core.perception.framing import Framer
+from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
+from adept_core.perception.networks import CELL
 from adept_core.perception.occluders import OccluderTracker
 from adept_core.perception.pitch import estimate_camera
 from adept_core.perception.segments import OBJECT, SAME_PAINT, Segments
+from adept_core.perception.stillness import Stillness
 from adept_core.scene.camera import Camera, orbit_camera
-from adept_core.scene.observation import DETECTION, WORKING_MULTIPLE, WORKING_PIXELS, Observation
+from adept_core.scene.observation import COVER, DETECTION, Observation
+from adept_core.scene.profile import Profile
 
 MAX_DETECTIONS = 12
 _FIRST_STEP_S = 0.04
@@ -45,48 +51,85 @@ class _Sighting(NamedTuple):
     tint: Floats
 
 
+class _Stage(NamedTuple):
+    camera: Camera
+    background: Background
+    stillness: Stillness
+    occluders: OccluderTracker
+    ignored: Bools | None  # the cells that a profile masks out
+    masked: tuple[tuple[int, Ints], ...]  # and their outlines, since objects are hidden there
+
+
 class Perceiver:
     """Call it with each frame of a clip in turn. It remembers earlier frames and never sees later ones."""
 
-    def __init__(self, weights: Path, estimate_pitch: bool = True) -> None:
-        self._segment, self._derender = load_networks(weights)
-        self._estimate_pitch = estimate_pitch
-        self._camera: Camera | None = None
+    def __init__(
+        self,
+        weights: Path,
+        estimate_pitch: bool = True,
+        profile: Profile | None = None,
+        adapted: Mapping[str, Records] | None = None,
+    ) -> None:
+        self._segment, self._derender = TrainedSegmenter(weights, adapted), TrainedDerenderer(weights)
+        self._estimate_pitch, self._profile = estimate_pitch, profile or Profile()
+        self._framer = Framer()
+        self._stage: _Stage | None = None
         self._labels = count()
-        self._occluders: OccluderTracker | None = None
         self._time_s: float | None = None
         self._last_boxes: Floats = np.empty((0, 4))
         self._last_kinds: Floats = np.empty((0, 2))
         self._sightings: dict[int, _Sighting] = {}
 
+    def _open(self, rgb: Image, small: Image) -> _Stage:
+        """What the first picture says of the whole clip."""
+        (height, width), window, profile = rgb.shape[:2], np.array(self._framer.window), self._profile
+        ignored, rings = np.zeros(small.shape[:2], bool), []
+        for edges in profile.ignored:
+            shares = ((np.reshape(edges, (2, 2)) - window[:2]) / (window[2:] - window[:2])).clip(0, 1)
+            (left, top), (right, bottom) = (shares * (width, height)).astype(int).tolist()
+            ignored[top // CELL : bottom // CELL, left // CELL : right // CELL] = True
+            rings.append((COVER, np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.int16)))
+        segments = self._segment(rgb, small, np.zeros(small.shape, np.float32), ignored)
+        self._framer.mark_bodies(np.maximum(segments.cover, ignored))
+        estimated = self._estimate_pitch and not profile.pitch_deg
+        camera = estimate_camera(rgb, segments) if estimated else profile.camera(width, height)
+        tracker = OccluderTracker(camera, self._labels.__next__)
+        return _Stage(camera, Background(small), Stillness(small), tracker, ignored if rings else None, tuple(rings))
+
     def __call__(self, frame: Frame) -> Observation:
-        rgb, time_s = resized(frame, WORKING_PIXELS, WORKING_MULTIPLE), frame.time_s
+        time_s, size = frame.time_s, frame.source_size
         dt = _FIRST_STEP_S if self._time_s is None else time_s - self._time_s
         self._time_s = time_s
-        segments = self._segment(rgb)
-        if self._camera is None:
-            height, width = rgb.shape[:2]
-            self._camera = estimate_camera(rgb, segments) if self._estimate_pitch else orbit_camera(width, height)
-        camera = self._camera
-        self._occluders = self._occluders or OccluderTracker(camera, self._labels.__next__)
+        rgb, small, blank = self._framer(frame, dt)
+        if blank:
+            camera = self._stage.camera if self._stage else orbit_camera(rgb.shape[1], rgb.shape[0])
+            return Observation(time_s, size, camera, window=self._framer.window, blank=True)
+        stage = self._stage = self._stage or self._open(rgb, small)
+        camera, change = stage.camera, stage.background.change(small)
+        segments = self._segment(rgb, small, change, stage.ignored)
+        stage.background.update(change, segments.cover, dt)
+        self._framer.mark_bodies(segments.cover)
 
-        objects, detections = self._detect(rgb, camera, segments, self._occluders, dt)
+        objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
         fragments = self._fragments(segments, objects, detections)
         if fragments.any():
             segments = segments.merged(fragments)
-            objects, detections = self._detect(rgb, camera, segments, self._occluders, dt)
+            objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
         self._last_kinds, self._last_boxes = self._kinds(segments, dt), segments.boxes
         self._label(detections, time_s)
 
-        occluders, labels = self._occluders.update(
+        others = [i for i in range(len(segments)) if i not in objects]
+        occluders, labels = stage.occluders.update(
             segments,
-            [i for i in range(len(segments)) if i not in objects],
+            others,
             dt,
             lambda segment: derender.tilt(self._derender(rgb, camera, segments, [segment])[0]),
         )
+        labels |= {i: COVER for i in others if i not in labels and segments.kinds[i, OBJECT] < 0.5}
         labels |= dict(zip(objects, detections["label"].tolist(), strict=True))
         outlines = tuple((label, ring) for segment, label in labels.items() for ring in segments.outlines(segment))
-        return Observation(time_s, (frame.rgb.shape[1], frame.rgb.shape[0]), camera, detections, occluders, outlines)
+        detections = stage.stillness(small, detections)[:MAX_DETECTIONS]
+        return Observation(time_s, size, camera, detections, occluders, outlines + stage.masked, self._framer.window)
 
     def _kinds(self, segments: Segments, dt: float) -> Floats:
         """(N, 2) each segment's mean chance of being an object, and over how long. Kinds seldom change."""

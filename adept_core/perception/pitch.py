@@ -10,7 +10,8 @@ from adept_core.perception.occluders import is_large, outline_points, resting_mi
 from adept_core.perception.segments import OBJECT, Segments
 from adept_core.scene.camera import ADEPT_PITCH_DEG, Camera, orbit_camera
 
-_PITCHES_DEG = np.arange(6, 50.1, 0.5)
+_PITCHES_DEG = np.arange(-5, 65.1, 0.5)
+_LEAST_PITCH_DEG = 7.0  # a level camera is taken for this, since distance along its floor can hardly be judged
 _HEADINGS = np.radians(np.arange(0, 180, 1.0))
 _SHORTEST_LINE = 10  # pixels
 _LEAST_SLOPE = 0.07  # level and upright lines fit any pitch, and the backdrop is full of them
@@ -21,6 +22,7 @@ _CLEAR_FACTOR, _CLEAR_MARGIN = 1.15, 100
 _NEAR_PRIOR_DEG = 1.0
 _TELLING_SHARE, _TELLING_LENGTH = (0.25, 150)  # with less of the lines' length than this, the floor has no pattern
 _SCREEN_PITCHES_DEG = np.arange(8, 45, 2.0)
+_GOOD_MISFIT = 12.0  # nats; outlines that fit worse than this say nothing
 _SCREEN_GAIN = 1.5  # nats by which screens must fit another pitch better than the prior's
 
 
@@ -64,7 +66,7 @@ def _pitch_by_floor(lines: Floats, focal: float) -> float | None:
         return None
     for_prior = score[np.abs(_PITCHES_DEG - ADEPT_PITCH_DEG) <= _NEAR_PRIOR_DEG].max()
     clear = score.max() > _CLEAR_FACTOR * for_prior + _CLEAR_MARGIN
-    return float(_PITCHES_DEG[score.argmax()]) if clear else ADEPT_PITCH_DEG
+    return max(_LEAST_PITCH_DEG, float(_PITCHES_DEG[score.argmax()])) if clear else ADEPT_PITCH_DEG
 
 
 def _pitch_by_screens(segments: Segments, width: int, height: int) -> float:
@@ -76,7 +78,11 @@ def _pitch_by_screens(segments: Segments, width: int, height: int) -> float:
         return sum(resting_misfit(orbit_camera(width, height, pitch_deg), points) for points in outlines)
 
     best = float(min(_SCREEN_PITCHES_DEG, key=misfit))
-    return best if misfit(best) < misfit(ADEPT_PITCH_DEG) - _SCREEN_GAIN else ADEPT_PITCH_DEG
+    return (
+        best
+        if misfit(best) < min(misfit(ADEPT_PITCH_DEG) - _SCREEN_GAIN, _GOOD_MISFIT * len(outlines))
+        else ADEPT_PITCH_DEG
+    )
 
 
 def estimate_camera(rgb: Image, segments: Segments) -> Camera:

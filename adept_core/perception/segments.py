@@ -146,9 +146,8 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
     return index, cover, sums, boxes, borders
 
 
-def find_segments(logits: Floats, rgb: Image) -> Segments:
-    """`logits` is the segmenter's (5, rows, columns) output for the frame `rgb`."""
-    small = np.asarray(cv2.resize(rgb, logits.shape[:0:-1], interpolation=cv2.INTER_AREA), np.uint8)
+def find_segments(logits: Floats, small: Image) -> Segments:
+    """`logits` is the segmenter's (5, rows, columns) output, and `small` the frame at that size."""
     pieces = Segments(*_pieces(logits, small))
     length, contact = pieces.borders.transpose(2, 0, 1)
     # Where the class changes with no contact in sight, the segmenter is in two minds about one body.

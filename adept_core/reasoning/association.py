@@ -19,6 +19,7 @@ from adept_core.reasoning.likelihood import (
     exposure,
     fit_edges,
     floor_cost,
+    outline_cost,
     remember,
     share_within,
     tint_cost,
@@ -45,6 +46,7 @@ from adept_core.reasoning.state import (
     WITH_SCREEN,
     WITH_WALL,
     Body,
+    G,
     Story,
     X,
     Y,
@@ -123,6 +125,7 @@ def _list_accounts(
         if within or share_within(camera, body, sighting.seen_box, 2 * _PIECE_MARGIN_PX + _REACH_SD * unsure_px):
             scratch.fitted[i, 0] = body
             cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd) + floor
+            cost += frames * outline_cost(body, sighting, settings)
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
             if fixed_look and colour_known(body, settings) and paint > sight.odd_view_cost:
                 count = _offer(scratch, count, _RECOLOURED, i, cost + novelty.rare_event_cost)
@@ -185,8 +188,12 @@ def _create(
     flying = rng.random() < trying
     bodies[i] = evidence.newborn[j, int(flying)]
     body, draw = bodies[i], rng.random()
-    if flying or draw < motion.fast_share:
-        launch(body, FLYING if flying else SLIDING, motion.speed_sd * motion.fast_factor, settings)
+    if flying:
+        pace = motion.pace_factor ** (int(3 * draw) - 1)
+        kalman.reset(body, G, motion.gravity * pace**2, motion.gravity * pace**2 * motion.gravity_sd)
+        launch(body, FLYING, motion.speed_sd * motion.fast_factor * pace, settings)
+    elif draw < motion.fast_share:
+        launch(body, SLIDING, motion.speed_sd * motion.fast_factor, settings)
     elif draw < (1 + motion.fast_share) / 2:
         launch(body, SLIDING, motion.speed_sd, settings)
     else:
@@ -208,6 +215,8 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 def _inherit(body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
     body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
+    if former.known:
+        body.fill, body.fill_variance = former.fill, former.fill_variance
     for k in range(3):
         body.tint[k], body.rgb[k] = former.tint[k], former.rgb[k]
     for axis in (HW, HH):

@@ -34,6 +34,7 @@ class Sighting:
     rgb: Annotated[Floats, "f8", 3]
     tint_noise: float
     fill: float
+    fill_noise: float
     clear: bool  # wholly in view, and apart from other objects
     false_cost: float
     odd_cost: float  # the most that a wrong size, or a wrong colour, costs
@@ -103,6 +104,15 @@ def tint_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
 
 
 @helper
+def outline_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
+    """For one frame: the cost of filling its box more or less than it did, as a ball does that has become a cube."""
+    if not (sighting.clear and body.known and settings.additions.appearance) or body.changing_s:
+        return 0.0
+    variance = sighting.fill_noise + settings.sight.fill_sd**2 + 4 * body.fill_variance
+    return min(settings.sight.odd_view_cost, max(0.0, (sighting.fill - body.fill) ** 2 / (2 * variance) - 1))
+
+
+@helper
 def floor_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
     """For one frame: the cost of being on the floor when it looks airborne."""
     if body.mode >= FLYING or body.state[Z] > 0 or not (sighting.clear and settings.additions.gravity):
@@ -120,7 +130,12 @@ def remember(body: Body, sighting: Sighting, dt: float, keep_colour: bool, setti
         body.proportions[k] += shape * (sighting.proportions[k] - body.proportions[k])
         body.tint[k] += colour * (sighting.tint[k] - body.tint[k])
         body.rgb[k] += colour * (sighting.rgb[k] - body.rgb[k])
-    body.fill += shape * (sighting.fill - body.fill)
+    if outline_cost(body, sighting, settings) < settings.sight.odd_view_cost:
+        shape = 0.5 if body.changing_s and sighting.clear else shape
+        body.fill_variance += (
+            slowly * sighting.clear * body.known * ((sighting.fill - body.fill) ** 2 - body.fill_variance)
+        )
+        body.fill += shape * (sighting.fill - body.fill)
     body.known |= sighting.clear
 
 

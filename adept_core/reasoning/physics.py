@@ -32,6 +32,7 @@ from adept_core.reasoning.state import (
     centre,
     record_event,
 )
+from adept_core.scene.camera import ADEPT_DISTANCE
 from adept_core.settings import Settings
 
 _REVERSAL_SD = 0.15  # as a share of a new velocity's spread
@@ -108,6 +109,8 @@ def coast(body: Body, dt: float, settings: Settings) -> None:
         drift = (motion.acceleration_sd + motion.acceleration_per_speed * speed) ** 2 * dt
         covariance[VX, VX] += drift * motion.depth_share**2
         covariance[VY, VY] += drift
+        for axis in (HW, HH):
+            covariance[axis, axis] += (sight.depth_drift * state[axis] * state[VX] / ADEPT_DISTANCE) ** 2 * dt
         kalman.couple(body, X, VX, dt)
         kalman.couple(body, Y, VY, dt)
         if body.mode >= FLYING:

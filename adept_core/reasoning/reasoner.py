@@ -1,5 +1,7 @@
 """Reasoning about one clip: observations in, beliefs out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from adept_core.reasoning.association import Evidence
@@ -7,7 +9,7 @@ from adept_core.reasoning.filter import ParticleFilter
 from adept_core.reasoning.model import PhysicsModel
 from adept_core.reasoning.posterior import believed_objects, cloud
 from adept_core.reasoning.sightings import Newcomers, sightings_of
-from adept_core.reasoning.solids import depth_map, solids_of
+from adept_core.reasoning.solids import observed_depths, solids_of
 from adept_core.reasoning.surprise import SurpriseMeter
 from adept_core.reasoning.unseen import UnseenMap
 from adept_core.scene.belief import Belief
@@ -15,12 +17,14 @@ from adept_core.scene.observation import Observation
 from adept_core.settings import Settings
 
 _FRAME_S = 1 / 25  # costs "a frame" are stated for this long a frame
-_MOST_FRAMES = 2.5  # however slow the frame rate, one odd frame must not buy a rare event
+_MOST_FRAMES = 1.25  # however slow the frame rate, one odd frame must not buy a rare event
 _LONGEST_STEP_S = 2.0
 
 
 class Reasoner:
     """Call it with each observation of a clip in turn."""
+
+    perceives = True
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -30,18 +34,20 @@ class Reasoner:
         self._newcomers = Newcomers(self._unseen, settings)
         self._meter = SurpriseMeter(settings.score.window_s)
         self._time_s: float | None = None
+        self._belief: Belief | None = None
 
     def __call__(self, observation: Observation) -> Belief:
+        if observation.blank:  # the next step then spans the gap
+            return replace(self._belief or Belief(observation.camera), nll=0.0, surprise=0.0, cause=None)
+        self._belief = self._step(observation)
+        return self._belief
+
+    def _step(self, observation: Observation) -> Belief:
         dt = _FRAME_S if self._time_s is None else min(observation.time_s - self._time_s, _LONGEST_STEP_S)
         self._time_s = observation.time_s
-        camera, frames = observation.camera, min(dt / _FRAME_S, _MOST_FRAMES)
-        depths = depth_map(
-            camera, observation.occluders["cuboid"].copy(), observation.detections["seen_box"].astype(float)
-        )
-        sightings, solids = (
-            sightings_of(observation, depths, frames, self._settings),
-            solids_of(observation.occluders),
-        )
+        camera, frames, depths = observation.camera, min(dt / _FRAME_S, _MOST_FRAMES), observed_depths(observation)
+        sightings = sightings_of(observation, depths, frames, self._settings)
+        solids = solids_of(observation.occluders[observation.occluders["firm"]])
         newborn = self._newcomers(observation, sightings, depths)
         log_evidence = self._filter.step(Evidence(camera, dt, frames, depths, solids, sightings, newborn))
 

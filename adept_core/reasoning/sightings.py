@@ -58,7 +58,7 @@ def sightings_of(observation: Observation, depths: Floats, frames: float, settin
     sightings = np.zeros(len(found), SIGHTING)
     if not len(found):
         return sightings
-    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb", "airborne"):
+    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb"):
         sightings[name] = found[name]
     # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
     cut = _cut_edges(observation.camera, depths, sightings["seen_box"].copy())
@@ -68,6 +68,7 @@ def sightings_of(observation: Observation, depths: Floats, frames: float, settin
     sightings["tint_noise"] = sight.tint_sd**2 * (1 + 2 * smallness)
     seen, size = found["seen_box"], _sides(found["box"]).max(axis=1)
     sightings["fill"] = found["area"] / _sides(seen).prod(axis=1)
+    sightings["fill_noise"] = (sight.fill_sd * 2) ** 2 * smallness
     gaps = np.maximum(seen[:, None, :2] - seen[:, 2:], seen[:, :2] - seen[:, None, 2:]).max(axis=2)
     sightings["clear"] = clear = (
         (found["box_sd"].mean(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size)
@@ -75,6 +76,7 @@ def sightings_of(observation: Observation, depths: Floats, frames: float, settin
         & ((gaps < _APART_PX).sum(axis=1) == 1)
         & ~cut.any(axis=1)
     )
+    sightings["airborne"] = found["airborne"].clip(-sight.airborne_trust, sight.airborne_trust)
     sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
     sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)
     sightings["false_cost"] /= 1 + smallness / 2
@@ -100,7 +102,7 @@ def _fill_newborn(camera: Camera, sightings: Records, newborn: Records, settings
             kalman.reset(body, X, x, settings.novelty.airborne_x_sd if flying else _WIDE_OPEN)
             kalman.reset(body, Y, y, _WIDE_OPEN)
             kalman.reset(body, Z, (z - rest * depth) * flying, _WIDE_OPEN * flying)
-            kalman.reset(body, G, settings.motion.gravity, settings.motion.gravity_sd)
+            kalman.reset(body, G, settings.motion.gravity, settings.motion.gravity * settings.motion.gravity_sd)
             kalman.reset(body, HW, wide * depth, max(wide, high) * depth / 2)
             kalman.reset(body, HH, high * depth, max(wide, high) * depth / 2)
             for k in range(3):
@@ -142,7 +144,7 @@ class Newcomers:
         self._arrivals = {label: seen for label, seen in self._arrivals.items() if now - seen.last_s < _FORGET_S}
         newborn = np.zeros((len(sightings), 2), BODY)
         _fill_newborn(observation.camera, sightings, newborn, self._record)
-        for sighting, bodies in zip(sightings, newborn, strict=True):
+        for sighting, bodies, old in zip(sightings, newborn, observation.detections["old"], strict=True):
             flying = sighting["airborne"] > 0 and self._settings.additions.gravity
             state, covariance = bodies[int(flying)]["state"], bodies[int(flying)]["covariance"]
             x, y = (
@@ -157,13 +159,15 @@ class Newcomers:
             arrival.last_s, arrival.middle = now, (sighting["seen_box"][:2] + sighting["seen_box"][2:]) / 2
             sighting["absorbed"] = self._absorbed(sighting["seen_box"], sightings["label"])
             # What has been in view for a while, or clearly, cannot have only just arrived.
-            cost = novelty.rare_event_cost
+            cost = novelty.rare_event_cost * (not old)
             if arrival.density is not None:
                 sighting["settling"] = self._settings.additions.unseen_objects
                 arrival.x = min(arrival.x, x, key=lambda estimate: estimate[1])
                 hidden = density_at(arrival.density, *arrival.x, *arrival.y) * (arrival.from_cover if flying else 1)
                 opening = math.exp(-novelty.clearing_rate * (arrival.time_s - self._start_s))
-                cost = max(0.0, -math.log(hidden + opening + arrival.from_outside + math.exp(-cost)))
+                cost = max(
+                    0.0, -math.log(hidden + opening + old + arrival.from_outside + math.exp(-novelty.rare_event_cost))
+                )
                 if now - arrival.time_s > (_LEAST_SETTLING_S if sighting["clear"] else _SETTLING_S):
                     arrival.density = None
             sighting["novelty"] = bodies["novelty"] = cost if self._settings.additions.unseen_objects else 0.0

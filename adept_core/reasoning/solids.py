@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from adept_core.arrays import Floats, Records, Vec3
@@ -9,10 +10,11 @@ from adept_core.kernels import helper, kernel
 from adept_core.reasoning.state import record_dtype
 from adept_core.scene import cuboid
 from adept_core.scene.camera import Camera, project, ray
-from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP
+from adept_core.scene.observation import BOTTOM, COVER, LEFT, RIGHT, TOP, Observation
 from adept_core.scene.vectors import along, dot, enter_box
 
 DEPTH_CELL = 2  # pixels to a cell of the depth map
+_NEAREST = 0.1
 _WALL_THICKER_THAN = 0.12
 # An ellipsoid meets a leaning screen with its shoulder: at this many half heights, where it is this wide.
 _SHOULDER_HEIGHT, _SHOULDER_WIDTH = 1.5, 0.85
@@ -88,6 +90,19 @@ def depth_map(camera: Camera, cuboids: Floats, boxes: Floats) -> Floats:
             for j in range(int(box[LEFT]) // DEPTH_CELL, min(columns, int(box[RIGHT]) // DEPTH_CELL)):
                 depth[i, j] = 0
     return depth
+
+
+def observed_depths(observation: Observation) -> Floats:
+    """The depth map of a frame. What has no firm cuboid counts as in front of everything, within its outline."""
+    firm = observation.occluders[observation.occluders["firm"]]
+    depths = depth_map(observation.camera, firm["cuboid"].copy(), observation.detections["seen_box"].astype(float))
+    loose = {COVER, *observation.occluders["label"].tolist()} - set(firm["label"].tolist())
+    if rings := [ring.astype(np.int32) // DEPTH_CELL for label, ring in observation.outlines if label in loose]:
+        covered = np.zeros(depths.shape, np.uint8)
+        for ring in rings:
+            cv2.fillPoly(covered, [ring], (1,))
+        depths[(covered > 0) & (depths > 0)] = _NEAREST
+    return depths
 
 
 @helper

@@ -46,6 +46,7 @@ class Body:
     label: int
     mode: int
     fill: float  # the share of its silhouette's box that it covers
+    fill_variance: float  # how much that varies, as when it tumbles
     strain: float  # how poorly it fitted the last frame, in nats
     unseen_s: float
     outside_s: float  # time spent wholly outside the frame

@@ -40,7 +40,7 @@ def both_paths(seconds, velocity, elevation=0.0, wall=False):
     bodies["state"][:, : VX + 3] = 0, -1, elevation, *velocity
     bodies["state"][:, [G, HW, HH]] = GRAVITY, RADIUS, RADIUS
     bodies["proportions"], bodies["mode"], bodies["unseen_s"] = 1, FLYING if elevation else SLIDING, 1
-    solids = solids_of(np.array([(0, True, (0, 1, 0, 0, *WALL.half_extents), (0, 0, 0))] * wall, OCCLUDER))
+    solids = solids_of(np.array([(0, True, (0, 1, 0, 0, *WALL.half_extents), (0, 0, 0), True)] * wall, OCCLUDER))
     coarse = []
     for _ in true:
         coarse.append(bodies["state"][:, :3].mean(axis=0) + np.array([0, 0, RADIUS]))

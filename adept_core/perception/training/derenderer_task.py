@@ -14,11 +14,13 @@ from torch.nn import functional
 
 from adept_core.arrays import Floats, Image, Ints, Records
 from adept_core.perception import derender
+from adept_core.perception.background import halved
 from adept_core.perception.derender import AIRBORNE, EDGES, LEAN, PROPORTIONS, REAL
 from adept_core.perception.inference import TrainedSegmenter, crops_to_tensor
 from adept_core.perception.networks import ATTRIBUTES, CELL, Derenderer
 from adept_core.perception.segments import OBJECT, Segments
-from adept_core.perception.training.samples import Sample
+from adept_core.perception.training.hardships import harden
+from adept_core.perception.training.samples import Sample, partly_absorbed
 from adept_core.scene.camera import Camera, project, ray
 
 _BATCH = 96
@@ -57,12 +59,15 @@ def _target(camera: Camera, seen: Floats, truth: Records) -> Floats:
 
 
 def examples(segmenter: TrainedSegmenter, samples: Iterable[Sample]) -> Iterator[Example]:
+    rng = np.random.default_rng(0)
     for sample in samples:
         rgb, bodies = sample.decode()
-        segments = segmenter(rgb)
+        bodies, kinds = bodies.astype(np.uint8), sample.truth["kind"].tolist()
+        rgb, background = harden(rgb, bodies, kinds, sample.background(), rng)
+        segments = segmenter(rgb, small := halved(rgb), partly_absorbed(small, background, rng))
         for segment, body in enumerate(owners(segments, bodies)):
-            target = np.r_[np.full(ATTRIBUTES + 1, np.nan), 0]
-            if body >= 0:
+            target = np.r_[np.full(ATTRIBUTES + 1, np.nan), body >= 0]
+            if 0 <= body < len(sample.truth):
                 target = _target(sample.camera, segments.boxes[segment], sample.truth[body])
             crop = derender.crop(rgb, segments, segment)
             yield Example(crop, derender.features(sample.camera, segments, segment), target.astype(np.float32))

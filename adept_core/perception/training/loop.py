@@ -1,8 +1,7 @@
 """The optimisation loop that both networks share, with checkpoints to resume from."""
 
-import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,18 +15,50 @@ from adept_core.files import write_whole
 from adept_core.perception.networks import best_device, fast_dtype, weights_path
 
 _CHECKPOINT_EVERY_S = 60
-_PEAK_RATE = 4e-3
+_PEAK_RATE = 3e-3
+_LEAST_INNER_WIDTH = 32
+BatchLoss = Callable[[Generator, torch.device], Tensor]
 
 
-def _save_checkpoint(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, done: tuple[int, int]) -> None:
+class Optimiser:
+    """Muon for the inner layers' weights, where it learns about twice as fast, and AdamW for the rest."""
+
+    def __init__(self, network: nn.Module) -> None:
+        self._network = network
+        inner = [p for p in network.parameters() if p.ndim > 1 and min(p.shape[:2]) >= _LEAST_INNER_WIDTH]
+        rest = [p for p in network.parameters() if not any(p is other for other in inner)]
+        # Muon takes matrices only, so it is given views of the convolutions' kernels.
+        self._views = {p: nn.Parameter(_matrix(p.detach())) for p in inner}
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.Muon(self._views.values(), weight_decay=0.04, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(rest, weight_decay=0.01, betas=(0.9, 0.98), fused=True),
+        ]
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        self._network.zero_grad()
+        torch.autograd.backward(loss)
+        nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
+        for parameter, view in self._views.items():
+            view.grad = None if parameter.grad is None else _matrix(parameter.grad)
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+
+def _matrix(weight: Tensor) -> Tensor:
+    return weight.movedim(1, -1).view(len(weight), -1)
+
+
+def _save_checkpoint(path: Path, network: nn.Module, optimiser: Optimiser, done: tuple[int, int]) -> None:
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    for k, part in enumerate(optimiser.parts):
+        for index, state in part.state_dict()["state"].items():
+            tensors |= {f"{k}.{index}/{name}": value for name, value in state.items()}
     tensors["run/done"] = torch.tensor(done)
     write_whole(path, save({name: value.contiguous() for name, value in tensors.items()}))
 
 
-def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, steps: int) -> int:
+def _restore(path: Path, network: nn.Module, optimiser: Optimiser, steps: int) -> int:
     """Returns the number of steps already taken."""
     groups: dict[str, dict[str, Tensor]] = {}
     for key, value in load(path.read_bytes()).items():
@@ -37,43 +68,55 @@ def _restore(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, s
     if planned != steps:
         raise InputError(f"{path}: belongs to a run of {planned} steps, not {steps}; use another folder")
     network.load_state_dict(groups.pop("network"))
-    parameters = list(network.parameters())
-    for index, state in groups.items():
-        like = parameters[int(index)]  # the fused optimiser needs moments laid out as their parameter is
-        optimiser.state[like] = {
+    for group, state in groups.items():
+        k, index = map(int, group.split("."))
+        like = optimiser.parts[k].param_groups[0]["params"][index]
+        optimiser.parts[k].state[like] = {  # the fused optimiser needs moments laid out as their parameter is
             name: torch.empty_like(like).copy_(value) if value.ndim else value.to(like.device)
             for name, value in state.items()
         }
     return int(done)
 
 
+def descend(
+    network: nn.Module,
+    batch_loss: BatchLoss,
+    steps: int,
+    seed: int,
+    rates: tuple[float, float],
+    checkpoint: Path | None = None,
+) -> Iterator[tuple[int, float]]:
+    """Train for `steps` steps in all, from the checkpoint if there is one. Yields each step's number and loss.
+
+    After a short warm-up, the learning rate falls evenly from the first of `rates` to the second.
+    """
+    device = best_device()
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = Optimiser(network)
+    done = _restore(checkpoint, network, optimiser, steps) if checkpoint and checkpoint.exists() else 0
+    saved_at = time.monotonic()
+    for step in range(done + 1, steps + 1):
+        rate = min(1, 100 * step / steps) * np.interp(step - 1, (0, steps), rates)
+        with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
+            loss = batch_loss(np.random.default_rng((seed, step)), device)
+        optimiser.step(loss, float(rate))
+        if checkpoint and (step == steps or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S):
+            _save_checkpoint(checkpoint, network, optimiser, (step, steps))
+            saved_at = time.monotonic()
+        yield step, loss.item()
+
+
 def optimise(
     network: nn.Module,
-    batch_loss: Callable[[Generator, torch.device], Tensor],
+    batch_loss: BatchLoss,
     steps: int,
     seed: int,
     folder: Path,
     report: Callable[[int, float], None],
+    rates: tuple[float, float] = (_PEAK_RATE, 0),
 ) -> None:
-    """Train for `steps` steps in all, from the folder's checkpoint if it has one, and write the weights."""
-    device = best_device()
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, betas=(0.9, 0.98), fused=True)
+    """Train from the folder's checkpoint if it has one, and write the weights there."""
     weights = weights_path(folder, network)
-    checkpoint = weights.with_suffix(".checkpoint")
-    done = _restore(checkpoint, network, optimiser, steps) if checkpoint.exists() else 0
-    saved_at = time.monotonic()
-    for step in range(done + 1, steps + 1):
-        rate = min(1, 30 * step / steps) * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
-        optimiser.param_groups[0]["lr"] = _PEAK_RATE * rate
-        with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
-            loss = batch_loss(np.random.default_rng((seed, step)), device)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        report(step, loss.item())
-        if step == steps or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S:
-            _save_checkpoint(checkpoint, network, optimiser, (step, steps))
-            saved_at = time.monotonic()
+    for step, loss in descend(network, batch_loss, steps, seed, rates, weights.with_suffix(".checkpoint")):
+        report(step, loss)
     write_whole(weights, save({name: value.contiguous() for name, value in network.state_dict().items()}))

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from adept_core.perception import derender
+from adept_core.perception.background import halved
 from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
 from adept_core.perception.networks import CELL
 from adept_core.perception.segments import OBJECT
 from adept_core.perception.training.derenderer_task import owners
-from adept_core.perception.training.samples import Sample
+from adept_core.perception.training.samples import Sample, partly_absorbed
 
 _LEAST_CELLS = 25
 _FOUND_OVERLAP = 0.5
@@ -21,9 +22,10 @@ def validate(folder: Path, samples: Iterable[Sample]) -> dict[str, float]:
     """Bodies with 100 pixels or more in view count; one is found if a segment overlaps it by half."""
     segmenter, derenderer = TrainedSegmenter(folder), TrainedDerenderer(folder)
     seen: dict[str, list[float]] = defaultdict(list)
+    rng = np.random.default_rng(0)
     for sample in samples:
         rgb, bodies = sample.decode()
-        segments = segmenter(rgb)
+        segments = segmenter(rgb, small := halved(rgb), partly_absorbed(small, sample.background(), rng))
         owner = np.array(list(owners(segments, bodies)), int)
         seen["mean_false_segments"].append(int(np.sum((owner < 0) & (segments.cells >= _LEAST_CELLS))))
         for body, truth in enumerate(sample.truth):
@@ -35,7 +37,7 @@ def validate(folder: Path, samples: Iterable[Sample]) -> dict[str, float]:
             overlap, name = (max(overlaps.values(), default=0.0), "object" if truth["kind"] == OBJECT else "occluder")
             seen[f"mean_{name}_overlap"].append(overlap)
             seen[f"mean_{name}_found"].append(overlap >= _FOUND_OVERLAP)
-            if overlap >= _FOUND_OVERLAP and name == "object":
+            if overlap >= _FOUND_OVERLAP and name == "object" and truth["box"].any():
                 segment = max(overlaps, key=overlaps.__getitem__)
                 output = derenderer(rgb, sample.camera, segments, [segment])[0]
                 error = derender.detection(output, segments, segment)["box"] - truth["box"]

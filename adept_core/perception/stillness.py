@@ -1,0 +1,59 @@
+"""Where the pixels have not changed, nothing has come or gone, whatever the segmenter says."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from adept_core.arrays import Floats, Image, Records
+from adept_core.perception.networks import CELL
+
+_UNLIKE_SHARE = 0.3  # of a patch's own contrast
+_DOUBTFUL = 3.0  # the log odds that something which is only remembered is real
+_FEWEST_SIGHTINGS, _MOST_REMEMBERED = 5, 24
+
+
+class _Memory(NamedTuple):
+    detection: Records
+    patch: Image
+    sightings: int
+
+
+def _patch(small: Image, detection: Records) -> Image:
+    left, top, right, bottom = (detection["seen_box"] // CELL).astype(int)
+    return small[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1]
+
+
+def _unchanged(then: Image, now: Image) -> bool:
+    values = then.astype(np.float32)
+    return bool(np.square(values - now).mean() < _UNLIKE_SHARE**2 * values.var(axis=(0, 1)).mean())
+
+
+def _touching(box: Floats, boxes: Floats) -> bool:
+    middle = (box[:2] + box[2:]) / 2
+    return bool(((boxes[:, :2] <= middle) & (middle <= boxes[:, 2:])).all(axis=1).any())
+
+
+class Stillness:
+    def __init__(self, first: Image) -> None:
+        self._first = first
+        self._memories: dict[int, _Memory] = {}
+
+    def __call__(self, small: Image, detections: Records) -> Records:
+        """Marks the detections that look as they did in the first frame, and adds lost ones that are still there."""
+        kept: list[Records] = []
+        for label, (detection, patch, sightings) in list(self._memories.items()):
+            if label not in detections["label"] and _unchanged(patch, _patch(small, detection)):
+                if _touching(detection["seen_box"], np.reshape([d["seen_box"] for d in (*detections, *kept)], (-1, 4))):
+                    del self._memories[label]  # it is seen under another label
+                elif sightings >= _FEWEST_SIGHTINGS:
+                    kept.append(detection)
+        for detection in detections:
+            patch = _patch(small, detection)
+            detection["old"] = _unchanged(_patch(self._first, detection), patch)
+            memory = detection.copy()
+            memory["real"], memory["old"] = min(memory["real"], _DOUBTFUL), True
+            earlier = self._memories.pop(label := int(detection["label"]), None)
+            sightings = (earlier.sightings if earlier else 0) + int(detection["real"] > _DOUBTFUL)
+            self._memories[label] = _Memory(memory, patch.copy(), sightings)
+        self._memories = dict(list(self._memories.items())[-_MOST_REMEMBERED:])
+        return np.concatenate([detections, np.array(kept, detections.dtype)]) if kept else detections
