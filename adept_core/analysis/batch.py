@@ -14,7 +14,7 @@ from adept_core.clips.clip import Clip, name_clips
 from adept_core.clips.frames import promised_frames
 from adept_core.errors import InputError, describe_failure
 from adept_core.files import write_table
-from adept_core.parallel import run_jobs, workers_for
+from adept_core.parallel import Jobs, run_jobs, workers_for
 
 SUMMARY = "summary.csv"
 Progress = Callable[[float, Summary | None], object]  # clips done so far, and the one that just ended
@@ -49,7 +49,7 @@ def analyze_all(
     paths: list[Path],
     like: Request,
     out: Path,
-    jobs: int | None = None,
+    jobs: Jobs = None,
     use_cache: bool = True,
     progress: Progress | None = None,
 ) -> list[Summary]:

@@ -73,7 +73,10 @@ def fetch_plain(key: str) -> Any:
 def store_observations(key: str, observations: Sequence[Observation]) -> None:
     store_plain(
         key,
-        [(o.time_s, o.source_size, o.camera, [label for label, _ in o.outlines]) for o in observations],
+        [
+            (o.time_s, o.source_size, o.camera, [label for label, _ in o.outlines], o.window, o.blank)
+            for o in observations
+        ],
         detections=[o.detections for o in observations],
         occluders=[o.occluders for o in observations],
         rings=[ring for o in observations for _, ring in o.outlines],
@@ -92,25 +95,31 @@ def fetch_observations(key: str) -> list[Observation] | None:
             next(detections),
             next(occluders),
             tuple((label, next(rings).reshape(-1, 2)) for label in labels),
+            tuple(window),
+            blank,
         )
-        for time_s, (width, height), camera, labels in plain
+        for time_s, (width, height), camera, labels, window, blank in plain
     ]
 
 
 def store_beliefs(key: str, beliefs: Sequence[Belief]) -> None:
     store_plain(
         key,
-        [(b.camera, b.nll, b.surprise, b.cause, b.stories, b.effective_particles) for b in beliefs],
+        [
+            (b.camera, b.nll, b.surprise, b.cause, b.stories, b.effective_particles, [kind for kind, _ in b.regions])
+            for b in beliefs
+        ],
         objects=[b.objects for b in beliefs],
         occluders=[b.occluders for b in beliefs],
         clouds=[b.cloud for b in beliefs],
+        rings=[ring for b in beliefs for _, ring in b.regions],
     )
 
 
 def fetch_beliefs(key: str) -> list[Belief] | None:
-    if (found := _fetch(key, "objects", "occluders", "clouds")) is None:
+    if (found := _fetch(key, "objects", "occluders", "clouds", "rings")) is None:
         return None
-    plain, (objects, occluders, clouds) = found
+    plain, (objects, occluders, clouds, rings) = found
     return [
         Belief(
             Camera(*camera),
@@ -122,6 +131,7 @@ def fetch_beliefs(key: str) -> list[Belief] | None:
             cause and Cause(*cause),
             tuple(Story(chance, tuple(Cause(*c) for c in causes)) for chance, causes in stories),
             effective,
+            tuple((kind, next(rings).reshape(-1, 2)) for kind in kinds),
         )
-        for camera, nll, surprise, cause, stories, effective in plain
+        for camera, nll, surprise, cause, stories, effective, kinds in plain
     ]

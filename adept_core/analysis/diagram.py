@@ -114,7 +114,7 @@ def diagram(belief: Belief, selected: int | None = None) -> Diagram:
         )
         if label == selected:
             lines.append(_marks((position + 1.1 * half * cuboid.CORNER_SIGNS)[cuboid.EDGES], _SELECTED))
-    for label, _, shape, rgb in belief.occluders.tolist():
+    for label, _, shape, rgb, _ in belief.occluders.tolist():
         corners, colour = cuboid.corners(shape), display_colour(rgb)
         normals = _BOX_NORMALS @ np.array(cuboid.axes(shape[cuboid.YAW], shape[cuboid.TILT]))
         bodies.append(_shaded(corners[cuboid.TRIANGLES], normals, colour, 0.25))

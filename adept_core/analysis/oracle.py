@@ -88,8 +88,9 @@ def observe_truth(clip: Path, fps: float | None) -> Iterator[Observation]:
                     tint(rgb),
                     airborne,
                     _LOG_ODDS,
+                    False,
                 )
             )
-        occluders = [(in_view[b.name], True, b.cuboid, _rgb(b)) for b in solids]
+        occluders = [(in_view[b.name], True, b.cuboid, _rgb(b), True) for b in solids]
         size = (frame.rgb.shape[1], frame.rgb.shape[0])
         yield Observation(frame.time_s, size, camera, np.array(detections, DETECTION), np.array(occluders, OCCLUDER))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from adept_core.analysis.record import Analysis, Event, FrameResult, Summary
-from adept_core.analysis.request import MODEL, program_version
+from adept_core.analysis.request import program_version
 from adept_core.files import write_table, write_whole
 from adept_core.scene import cuboid
 from adept_core.scene.camera import project
@@ -21,11 +21,11 @@ _OBJECT_COLUMNS = "frame,object,kind,visible,x,y,z,u,v,existence,half_x,half_y,h
 
 def _object_rows(result: FrameResult) -> Iterator[tuple[object, ...]]:
     belief = result.belief
-    scale = np.divide(result.observation.source_size, belief.camera[:2]).tolist()
 
     def place(x: float, y: float, z: float) -> tuple[float, ...]:
         u, v, depth = project(belief.camera, np.float64(x), y, z)
-        return x, y, z, *((u * scale[0], v * scale[1]) if depth > 0 else (math.nan, math.nan))
+        pixel = result.observation.in_frame(np.array([u, v])) * result.observation.source_size
+        return x, y, z, *(pixel.tolist() if depth > 0 else (math.nan, math.nan))
 
     for label, existence, visible, position, _, half, _ in belief.objects.tolist():
         if existence >= 0.5:
@@ -40,7 +40,7 @@ def _object_rows(result: FrameResult) -> Iterator[tuple[object, ...]]:
                 None,
                 None,
             )
-    for label, visible, shape, _ in belief.occluders.tolist():
+    for label, visible, shape, *_ in belief.occluders.tolist():
         angles = np.degrees(shape[[cuboid.YAW, cuboid.TILT]])
         yield (
             result.frame,
@@ -71,12 +71,13 @@ def write_outputs(folder: Path, name: str, analysis: Analysis) -> None:
         "version": 1,
         "key": request.key(),
         "summary": Summary.of(name, analysis)._asdict(),
-        "model": MODEL,
+        "model": request.model,
         "program": program_version(),
         "input": "true states" if request.true_states else "pixels",
         "weights": request.weights_hash(),
         "score_rule": analysis.score_rule,
         "camera_pitch_deg": round(analysis.frames[0].belief.camera.pitch_deg, 2),
+        "profile": request.profile and str(request.profile),
         "fps": request.fps,
         "settings": request.settings.model_dump(),
     }

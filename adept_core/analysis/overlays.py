@@ -29,9 +29,10 @@ class Layer(StrEnum):
     GHOSTS = "ghosts"
     TRAILS = "trails"
     TRUTH = "truth"
+    ERROR = "error"
 
 
-DEFAULT_LAYERS = frozenset({Layer.MASKS, Layer.PREDICTED, Layer.GHOSTS})
+DEFAULT_LAYERS = frozenset({Layer.MASKS, Layer.PREDICTED, Layer.GHOSTS, Layer.ERROR})
 _COLOURS = {
     Layer.MASKS: "#ffffff",
     Layer.SHAPES: palette.YELLOW,
@@ -39,6 +40,7 @@ _COLOURS = {
     Layer.GHOSTS: palette.ORANGE,
     Layer.TRAILS: palette.SKY,
     Layer.TRUTH: palette.PINK,
+    Layer.ERROR: palette.VERMILION,
 }
 
 
@@ -89,6 +91,8 @@ def _all_strokes(
     occluders = observation.occluders["label"].tolist()
     for label, ring in observation.outlines:
         yield Stroke(Layer.MASKS, label if label in occluders else None, ring.astype(float))
+    for kind, ring in belief.regions:
+        yield Stroke(Layer(kind), None, ring.astype(float))
     if Layer.SHAPES in layers:
         for label, shape in zip(occluders, observation.occluders["cuboid"], strict=True):
             corners = cuboid.corners(shape)
@@ -117,9 +121,8 @@ def strokes(
     results: Sequence[FrameResult], frame: int, layers: Collection[Layer], truth: Truth | None = None
 ) -> list[Stroke]:
     """In drawing order, with points as shares of the frame's width and height."""
-    size = results[frame].observation.camera[:2]
     return [
-        stroke._replace(points=stroke.points / size)
+        stroke._replace(points=results[frame].observation.in_frame(stroke.points))
         for stroke in _all_strokes(results, frame, layers, truth)
         if stroke.layer in layers and len(stroke.points) > 1
     ]

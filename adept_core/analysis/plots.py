@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adept_core import palette
+from adept_core.analysis.models import ADEPT, model_title
 from adept_core.analysis.record import Analysis
 from adept_core.files import write_whole
 
@@ -28,9 +29,14 @@ def save_figure(figure: Figure, path: Path, dpi: int = 120) -> None:
 
 def draw_trace(axes: Axes, analysis: Analysis) -> None:
     time_s, score = analysis.time_s, analysis.request.settings.score
+    axes.spines[["top", "right"]].set_visible(False)
+    if analysis.request.model != ADEPT:
+        axes.plot(time_s, analysis.surprise, color=palette.SURPRISE, label=model_title(analysis.request.model))
+        axes.set(xlim=(0, max(time_s[-1], 0.04)), xlabel="Time (s)", ylabel="Surprise")
+        return
     axes.plot(time_s, analysis.nll, color=palette.NLL, linewidth=0.7, label="−log p(frame | past)")
     axes.fill_between(time_s, analysis.surprise, color=palette.SURPRISE, linewidth=0, label="surprise")
-    if analysis.request.settings.additions.windowed_score:
+    if analysis.windowed:
         axes.plot(
             time_s,
             analysis.running_score,
@@ -47,7 +53,6 @@ def draw_trace(axes: Axes, analysis: Analysis) -> None:
             labelled.append(time_s[event.frame])
             axes.text(time_s[event.frame], 0.92 * top, event.event.replace("_", " "), ha="center", fontsize=8)
     axes.set(xlim=(0, max(time_s[-1], 0.04)), ylim=(0, top), xlabel="Time (s)", ylabel="Nats")
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def trace_figure(name: str, analysis: Analysis) -> Figure:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adept_core.analysis.models import ADEPT
 from adept_core.analysis.request import Request
 from adept_core.arrays import Floats, Ints
 from adept_core.scene.belief import Belief, Cause
@@ -52,6 +53,11 @@ class Analysis:
     def nll(self) -> Floats:
         return np.array([result.belief.nll for result in self.frames])
 
+    @property
+    def windowed(self) -> bool:
+        """Whether the score is a total over a window, and not simply the largest value."""
+        return self.request.model == ADEPT and self.request.settings.additions.windowed_score
+
     @cached_property
     def _window_starts(self) -> Ints:
         earliest_s = self.time_s - self.request.settings.score.window_s + 1e-6
@@ -60,7 +66,7 @@ class Analysis:
     @cached_property
     def running_score(self) -> Floats:
         """For each frame, the total surprise within the window that ends there."""
-        if not self.request.settings.additions.windowed_score:
+        if not self.windowed:
             return self.nll
         return self._windowed(self.surprise)
 
@@ -93,20 +99,21 @@ class Analysis:
     def peak_frame(self) -> int:
         """The most surprising frame of the window that gives the score."""
         end = int(self.running_score.argmax())
-        if not self.request.settings.additions.windowed_score:
+        if not self.windowed:
             return end
         start = int(self._window_starts[end])
         return start + int(self.surprise[start : end + 1].argmax())
 
     @property
     def surprising(self) -> bool:
-        return self.score > self.request.settings.score.threshold
+        """The threshold is calibrated for the windowed score only."""
+        return self.windowed and self.score > self.request.settings.score.threshold
 
     @property
     def score_rule(self) -> str:
         settings = self.request.settings
         windowed = f"largest total of surprise within {settings.score.window_s:g} s"
-        return windowed if settings.additions.windowed_score else "largest nll"
+        return windowed if self.windowed else "largest nll"
 
     @cached_property
     def events(self) -> tuple[Event, ...]:
@@ -173,7 +180,7 @@ class Summary(NamedTuple):
             analysis.max_nll,
             analysis.peak_frame,
             "",
-            int(analysis.surprising),
+            int(analysis.surprising) if analysis.windowed else None,
             event.event if event else "",
             event.explanation if event else "",
             str(analysis.request.clip),

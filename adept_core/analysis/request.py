@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
+from adept_core.analysis.models import ADEPT, BASELINE_FOLDER, model_identity
 from adept_core.clips.clip import frame_files
 from adept_core.clips.frames import DEFAULT_FPS
 from adept_core.clips.truth import truth_path
@@ -13,7 +14,6 @@ from adept_core.errors import InputError
 from adept_core.files import RESOURCES
 from adept_core.settings import Settings
 
-MODEL = "adept"
 SHIPPED_WEIGHTS = RESOURCES / "weights"
 _Stamp = tuple[Path, int, int, int]
 
@@ -44,7 +44,7 @@ def clip_hash(clip: Path) -> str:
 def program_version() -> str:
     """The release, and a hash of the model's code, so that an edited checkout never reuses old results."""
     core = Path(__file__).parents[1]
-    parts = ("scene", "clips", "perception", "reasoning", "analysis")
+    parts = ("scene", "clips", "perception", "reasoning", "baselines", "analysis")
     sources = [path for part in parts for path in sorted((core / part).glob("*.py"))]
     return f"{version('adept-studio')}+{_content(sources)[:8]}"
 
@@ -56,9 +56,15 @@ class Request:
     fps: float | None = None  # of a folder of images
     weights: Path = SHIPPED_WEIGHTS
     true_states: bool = False  # a diagnostic: reason from the annotation of visible bodies, not from pixels
+    profile: Path | None = None
+    model: str = ADEPT
+
+    @property
+    def baseline_weights(self) -> Path:
+        return self.weights if (self.weights / BASELINE_FOLDER).is_dir() else SHIPPED_WEIGHTS
 
     def weights_hash(self) -> str:
-        return _content(sorted(self.weights.glob("*.safetensors")))
+        return _content(sorted(self.weights.glob("*.safetensors")) + ([self.profile] if self.profile else []))
 
     def perception_key(self) -> str:
         """Equal for two requests only if perception must give the same observations."""
@@ -72,4 +78,5 @@ class Request:
 
     def key(self) -> str:
         """Equal for two requests only if the whole analysis must be the same."""
-        return _digest(self.perception_key(), MODEL, self.settings.model_dump_json())
+        identity, files = model_identity(self.model, self.clip, self.baseline_weights)
+        return _digest(self.perception_key(), identity, _content(files), self.settings.model_dump_json())

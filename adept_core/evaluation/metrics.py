@@ -30,6 +30,17 @@ PAPER = {
 }
 
 
+PAPER_AVERAGES = {"encoder-decoder": 0.57, "gan": 0.63, "lstm": 0.47, "adept": 0.79}
+
+
+class Difference(NamedTuple):
+    subset: str
+    difference: float
+    low: float
+    high: float
+    groups: int
+
+
 class Accuracy(NamedTuple):
     subset: str
     relative_accuracy: float
@@ -57,6 +68,7 @@ class Evaluation:
     wrong_pairs: list[Pair]
     missing: list[Entry]  # listed, but with no score
     unpaired: list[str]  # groups that are left with no surprise or no control, and so do not count
+    shares: dict[str, dict[str, float]]  # for each subset, each of its groups' accuracy
 
 
 def ordered_share(surprises: ArrayLike, controls: ArrayLike) -> float:
@@ -74,19 +86,25 @@ def _split(entries: Iterable[Entry], scores: Mapping[str, float]) -> tuple[dict[
     return sides["surprise"], sides["control"]
 
 
-def _accuracy(subset: str, groups: list[list[Entry]], scores: Mapping[str, float]) -> Accuracy:
-    def share(entries: Iterable[Entry]) -> float:
-        return ordered_share(*(list(side.values()) for side in _split(entries, scores)))
+def _share(entries: Iterable[Entry], scores: Mapping[str, float]) -> float:
+    return ordered_share(*(list(side.values()) for side in _split(entries, scores)))
 
-    shares = np.array([share(group) for group in groups])
-    values, counts = np.unique(shares, return_counts=True)
-    resampled = (
-        np.random.default_rng(0).multinomial(len(shares), counts / len(shares), _RESAMPLES) @ values / len(shares)
-    )
+
+def _mean_with_interval(of_groups: Iterable[float]) -> tuple[float, float, float]:
+    values, counts = np.unique(list(of_groups), return_counts=True)
+    total = counts.sum()
+    resampled = np.random.default_rng(0).multinomial(total, counts / total, _RESAMPLES) @ values / total
     low, high = np.percentile(resampled, (2.5, 97.5)).tolist()
-    return Accuracy(
-        subset, float(shares.mean()), low, high, share(entry for group in groups for entry in group), len(groups)
-    )
+    return float(values @ counts / total), low, high
+
+
+def differences(first: Evaluation, second: Evaluation) -> list[Difference]:
+    """A paired bootstrap, over the groups that both have."""
+    found = []
+    for subset, ours in first.shares.items():
+        if gaps := [ours[group] - share for group, share in second.shares.get(subset, {}).items() if group in ours]:
+            found.append(Difference(subset, *_mean_with_interval(gaps), len(gaps)))
+    return found
 
 
 def subsets_of(groups: Mapping[str, list[Entry]]) -> list[tuple[str, list[str]]]:
@@ -117,9 +135,16 @@ def evaluate(entries: list[Entry], scores: Mapping[str, float]) -> Evaluation:
             for control, low in controls.items()
             if high <= low
         ]
+    of_group = {name: _share(group, scores) for name, group in paired.items()}
+    subsets = [(subset, {name: of_group[name] for name in names}) for subset, names in subsets_of(paired)]
     return Evaluation(
-        [_accuracy(subset, [paired[name] for name in names], scores) for subset, names in subsets_of(paired)],
+        [
+            Accuracy(subset, *_mean_with_interval(shares.values()), auc, len(shares))
+            for subset, shares in subsets
+            for auc in [_share((entry for name in shares for entry in paired[name]), scores)]
+        ],
         sorted(wrong, key=lambda pair: pair.surprise_score - pair.control_score),
         [entry for entry in entries if entry.clip not in scores],
         [name for name in groups if name not in paired],
+        dict(subsets),
     )

@@ -9,6 +9,7 @@ from typing import TypeVar
 from adept_core.clips.clip import find_clips
 from adept_core.clips.manifest import MANIFEST, Entry, adept_entries, clip_key, read_manifest
 from adept_core.errors import InputError
+from adept_core.evaluation import intphys
 from adept_core.files import read_text
 from adept_core.tables import read_numbers, read_table
 
@@ -60,9 +61,9 @@ def folder_entries(
 ) -> tuple[list[Entry], dict[str, Path]]:
     """The entries for a folder whose clips are `paths`, and the path of each clip that is there."""
     manifest = manifest or next((path for path in folder.iterdir() if path.name.casefold() == MANIFEST), None)
-    entries = read_manifest(manifest) if manifest else adept_entries(path.name for path in paths)
     root = folder.absolute()
     inside = {path.relative_to(root).as_posix(): path for path in paths if path.is_relative_to(root)}
+    entries = read_manifest(manifest) if manifest else intphys.entries(inside) or adept_entries(inside)
     listed = {entry.clip: root / entry.clip for entry in entries if (root / entry.clip).is_file()}
     return entries, match(entries, inside) | listed
 
@@ -72,5 +73,5 @@ def evaluation_set(folder: Path, manifest: Path | None = None) -> tuple[list[Ent
         raise InputError(f"{folder}: not a folder")
     entries, paths = folder_entries(folder, find_clips([folder]), manifest)
     if not entries:
-        raise InputError(f"{folder}: has no {MANIFEST}, and no clips with the ADEPT data set's names")
+        raise InputError(f"{folder}: has no {MANIFEST}, and no clips named as in the ADEPT data set or IntPhys")
     return entries, paths
