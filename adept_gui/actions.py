@@ -65,6 +65,7 @@ MENUS: dict[str, tuple[Spec | None, ...]] = {  # None is a separator
             "T",
             "Reason from the true states of what is in view, if the clip has them",
         ),
+        Spec("compare_model", "Compare with Another Model"),
         Spec("stop_comparing", "Stop Comparing", "X", short="Close"),
     ),
     "&Overlays": (
@@ -74,6 +75,7 @@ MENUS: dict[str, tuple[Spec | None, ...]] = {  # None is a separator
         Spec("ghosts", "Hidden Objects", "4", "Where it believes hidden objects to be", True),
         Spec("trails", "Trails", "5", "The last two seconds of each object's path", True),
         Spec("truth", "True States", "6", "The annotation, where the clip has one", True),
+        Spec("error", "Prediction Errors", "9", "Where a compared baseline's prediction is wrong", True),
         None,
         Spec("nll", "−log p on the Trace", "7", "The paper's own measure of surprise", True),
         Spec("by_object", "Surprise by Object", "8", "", True),
@@ -91,13 +93,20 @@ MENUS: dict[str, tuple[Spec | None, ...]] = {  # None is a separator
         Spec("right_panel", "Why Panel", "F9", "", True),
         Spec("dark", "Dark Theme", "Ctrl+D", "", True),
     ),
+    "Foo&tage": (
+        Spec("edit_profile", "Edit the Profile…", "Ctrl+P", "Set the floor, mask regions out, and adapt perception"),
+        Spec("load_profile", "Load a Profile…"),
+        Spec("drop_profile", "Use No Profile"),
+        None,
+        Spec("learn", "Learn from a Law…", "Ctrl+L", "Train a tracker with no labels"),
+    ),
     "&Study": (
         Spec("new_study", "New Study…", "", "Design a study in which people rate clips"),
         Spec("open_study", "Open Study…", "", "Run participants, and compare them with the model"),
     ),
     "&Help": (Spec("shortcuts", "Keyboard Shortcuts", "F1"),),
 }
-_SHEET_COLUMNS = (("&File", "&Compare"), ("&Play",), ("&Overlays", "&View"))
+_SHEET_COLUMNS = (("&File", "&Compare"), ("&Play", "Foo&tage"), ("&Overlays", "&View"))
 
 
 def _native(keys: str) -> str:
@@ -130,7 +139,7 @@ def shortcut_sheet(parent: QWidget) -> QDialog:
         grid = QGridLayout()
         grid.setHorizontalSpacing(18)
         for title in titles:
-            grid.addWidget(label(title[1:], "heading", wrap=False), grid.rowCount(), 0)
+            grid.addWidget(label(title.replace("&", ""), "heading", wrap=False), grid.rowCount(), 0)
             for spec in MENUS[title]:
                 if spec and spec.keys:
                     grid.addWidget(label(spec.text.rstrip("…"), wrap=False), line := grid.rowCount(), 0)

@@ -1,16 +1,22 @@
 """Commands that ask the user something first. The acting itself is left to the bench and to `adept_core`."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QMainWindow
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu
 
+from adept_core.analysis.models import model_names
 from adept_core.clips.clip import VIDEO_SUFFIXES, clip_name
 from adept_core.errors import InputError, describe_failure
 from adept_core.files import RESOURCES, write_whole
+from adept_core.scene.profile import SUFFIX, read_profile
 from adept_core.settings import load_settings
 from adept_core.study.folder import Study
 from adept_gui import tasks
+from adept_gui.learning.law_dialog import LawDialog
+from adept_gui.learning.profile_dialog import ProfileDialog
 from adept_gui.models.bench import Bench
 from adept_gui.models.worker import Job
 from adept_gui.study.new_dialog import NewStudyDialog
@@ -139,3 +145,36 @@ class Commands:
             self._store.setValue("study", str(folder))
         except (InputError, OSError) as error:
             self._bench.failed.emit(describe_failure(error))
+
+    def edit_profile(self) -> None:
+        try:
+            if take := self._bench.main:
+                ProfileDialog(self._bench, take, self._window).open()
+        except InputError as error:
+            self._bench.failed.emit(str(error))
+
+    def load_profile(self) -> None:
+        if file := QFileDialog.getOpenFileName(self._window, "Load a Profile", self._start_folder(), f"*{SUFFIX}")[0]:
+            self.use_profile(Path(file))
+
+    def use_profile(self, path: Path | None) -> None:
+        try:
+            if path:
+                read_profile(path)
+            self._bench.analyse_like(replace(self._bench.library.like, profile=path))
+        except InputError as error:
+            self._bench.failed.emit(str(error))
+
+    def learn(self) -> None:
+        LawDialog(self._bench, self._window).show()
+
+    def offer_models(self, menu: QMenu) -> None:
+        def from_file() -> None:
+            kinds = "Traces and trackers (*.csv *.tsv *.tracker)"
+            if file := QFileDialog.getOpenFileName(self._window, "Another Model", self._start_folder(), kinds)[0]:
+                self._bench.compare_with_model(file)
+
+        menu.clear()
+        for name in model_names()[1:]:
+            menu.addAction(name.replace("&", "&&"), partial(self._bench.compare_with_model, name))
+        menu.addAction("From a File…", from_file)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adept_core.analysis.overview import Overview, cached_overview
-from adept_core.analysis.request import MODEL, Request
+from adept_core.analysis.request import Request
 from adept_core.errors import InputError
 from adept_core.evaluation.sources import match, read_scores
 from adept_core.study import folder, intake
@@ -68,7 +68,9 @@ def _score(request: Request, scores: dict[str, float], clip: str) -> Task:
         return  # it is listed as having no score
 
 
-def results(place: Path, sample: str | None, like: Request, files: list[Path], out: Path | None = None) -> Task:
+def results(
+    place: Path, sample: str | None, like: Request, models: list[str], files: list[Path], out: Path | None = None
+) -> Task:
     """People's results come at once, and again with the model's when it has scored the clips."""
     from adept_core.analysis.plots import figure_bytes
     from adept_core.study import report
@@ -76,12 +78,14 @@ def results(place: Path, sample: str | None, like: Request, files: list[Path], o
     study = Study.open(place)
     if not (sample := _existing(study, sample)):
         return
-    human, scores = human_results(study, load_ratings(study, sample)), dict[str, float]()
+    human, comparisons = human_results(study, load_ratings(study, sample)), list[Comparison]()
     yield Shown(report.headline(human), human, [], b"")
-    for done, (clip, *_) in enumerate(human.clips):
-        yield f"Running the model on the study's clips: {done} of {len(human.clips)}"
-        yield from _score(replace(like, clip=place / clip, fps=study.design.fps), scores, clip)
-    comparisons = [compare(study, human, MODEL, scores)]
+    for model in models:
+        scores: dict[str, float] = {}
+        for done, (clip, *_) in enumerate(human.clips):
+            yield f"Running {model} on the study's clips: {done} of {len(human.clips)}"
+            yield from _score(replace(like, clip=place / clip, fps=study.design.fps, model=model), scores, clip)
+        comparisons.append(compare(study, human, model, scores))
     for file in files:
         try:
             comparisons.append(compare(study, human, file.stem, match(study.entries, read_scores(file))))

@@ -97,7 +97,7 @@ def list_stimuli() -> Task:
     from adept_core.stimuli.scenario import scenario_files
     from adept_core.stimuli.shapes import unseen_shapes
 
-    yield [path.stem for path in scenario_files(["paper", "further"])], unseen_shapes(16)
+    yield [path.stem for path in scenario_files(["paper", "further", "intphys"])], unseen_shapes(16)
 
 
 def preview_stimuli(scenario: str, shape: str, seed: int, vary: bool) -> Task:

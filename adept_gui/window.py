@@ -25,7 +25,7 @@ from adept_gui.views.theme import apply_theme
 from adept_gui.views.timeline import Timeline
 from adept_gui.views.transport import Transport
 from adept_gui.views.why_panel import WhyPanel
-from adept_gui.views.widgets import Banner, column, panel, tool_button
+from adept_gui.views.widgets import Banner, column, label, panel, tool_button
 
 _SIZE = (1500, 860)
 _REMEMBERED = (*Layer, "nll", "by_object", "left_panel", "right_panel", "dark")
@@ -89,6 +89,8 @@ class MainWindow(QMainWindow):
         self._splitters = {"middle": middle, "whole": whole, "panes": self.stages[MAIN].panes}
         (layout := column(self.banner, whole, margin=4)).setStretch(1, 1)
         self.setCentralWidget(panel(layout))
+        self._profile = label(tone="muted", wrap=False)
+        self.statusBar().addPermanentWidget(self._profile)
         self.statusBar().setSizeGripEnabled(False)
         self.stages[MAIN].video.setFocus()
 
@@ -105,6 +107,10 @@ class MainWindow(QMainWindow):
             "load_settings": lambda: commands.load_settings(self.settings),
             "save_settings": lambda: commands.save_settings(self.settings),
             "make_stimuli": commands.make_stimuli,
+            "edit_profile": commands.edit_profile,
+            "load_profile": commands.load_profile,
+            "drop_profile": lambda: commands.use_profile(None),
+            "learn": commands.learn,
             "new_study": commands.new_study,
             "open_study": commands.open_study,
             "quit": self.close,
@@ -146,6 +152,9 @@ class MainWindow(QMainWindow):
         self._recent = QMenu(self)
         self._recent.aboutToShow.connect(self._list_recent)
         acts["recent"].setMenu(self._recent)
+        models = QMenu(self)
+        models.aboutToShow.connect(lambda: commands.offer_models(models))
+        acts["compare_model"].setMenu(models)
         bench.failed.connect(self.banner.add)
         bench.opened.connect(self._show_comparison)
         for signal in (bench.opened, bench.updated):
@@ -195,8 +204,21 @@ class MainWindow(QMainWindow):
 
     def _enable_actions(self) -> None:
         main, acts = self.bench.main, self.acts
-        for name in ("export_figure", "export_film", "export_tables", "play", "loop", "loop_start", "loop_end"):
+        for name in (
+            "export_figure",
+            "export_film",
+            "export_tables",
+            "edit_profile",
+            "compare_model",
+            "play",
+            "loop",
+            "loop_start",
+            "loop_end",
+        ):
             acts[name].setEnabled(bool(main and main.film.times_s))
+        profile = self.bench.library.like.profile
+        acts["drop_profile"].setEnabled(profile is not None)
+        self._profile.setText(f"Profile: {profile.name}" if profile else "")
         acts["bookmark"].setEnabled(bool(main and main.bookmarks))
         acts["compare_truth"].setEnabled(bool(main and main.truth))
         acts["compare_partner"].setEnabled(bool(main and self.bench.library.partner(main.request.clip)))

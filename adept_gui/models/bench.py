@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from adept_core.analysis.models import model_title
 from adept_core.analysis.overlays import DEFAULT_LAYERS, Layer
 from adept_core.analysis.request import Request
 from adept_core.clips.clip import clip_name
@@ -81,8 +82,15 @@ class Bench(QObject):
         if self.main:
             self._put(COMPARED, replace(self.main.request, true_states=True), "from true states")
 
+    def compare_with_model(self, model: str) -> None:
+        if self.main:
+            self._put(COMPARED, replace(self.main.request, model=model), f"by {model_title(model)}")
+
     def apply_settings(self, settings: Settings) -> None:
-        self.library.analyse_like(replace(self.library.like, settings=settings))
+        self.analyse_like(replace(self.library.like, settings=settings))
+
+    def analyse_like(self, like: Request) -> None:
+        self.library.analyse_like(like)
         if self.main:
             self.show(self.main.request.clip)
 

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QProcess, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QFileDialog,
     QInputDialog,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from adept_core.analysis.models import model_names
 from adept_core.study.folder import Study
 from adept_core.study.store import Person
 from adept_gui import study_tasks
@@ -69,7 +71,10 @@ class StudyWindow(QMainWindow):
             self._button("Exclude…", "Leave the chosen participant out of the results, or back in", self._exclude),
             self._button("Erase…", "Erase the chosen participant for good", self._erase),
         )
+        self.all_models = QCheckBox("Baselines and plug-ins too")
+        self.all_models.toggled.connect(self.refresh)
         output = row(
+            self.all_models,
             self._button("Add a Model's Scores…", "A JSON or CSV file of another model's scores", self._add_scores),
             None,
             self._button("Write Report…", "A web page, the figure and tables", self._report),
@@ -122,7 +127,8 @@ class StudyWindow(QMainWindow):
         return self.sample.currentText() or None
 
     def _result_arguments(self) -> tuple[object, ...]:
-        return self._chosen_sample(), self._bench.library.like, self._score_files
+        models = model_names()[: None if self.all_models.isChecked() else 1]
+        return self._chosen_sample(), self._bench.library.like, models, self._score_files
 
     def _receive(self, items: list[Any]) -> None:
         for item in items:

@@ -117,7 +117,7 @@ class BeliefPane(QWidget):
         if not self._belief:
             return {}
         centres = {label: position for label, _, _, position, *_ in self._belief.objects.tolist()}
-        centres |= {label: cuboid.centre(shape) for label, _, shape, _ in self._belief.occluders.tolist()}
+        centres |= {label: cuboid.centre(shape) for label, _, shape, *_ in self._belief.occluders.tolist()}
         to_canvas = self._lines.get_transform("visual", "canvas")
         mapped = {label: to_canvas.map(np.array(centre, float)) for label, centre in centres.items()}
         return {label: (x / w, y / w) for label, (x, y, _, w) in mapped.items()}

@@ -25,7 +25,7 @@ from adept_gui.models.bench import Bench
 from adept_gui.models.worker import Job, Worker
 from adept_gui.views.widgets import button, column, label, row, scrolling, to_qimage
 
-_SETS = {"The paper's eight scenarios": "paper", "All further violations": "further"}
+_SETS = {"The paper's eight scenarios": "paper", "All further violations": "further", "IntPhys's style": "intphys"}
 _STRIP_WIDTH = 600
 
 

@@ -29,6 +29,7 @@ QHeaderView::section {{ background: {base}; color: {muted}; border: none; paddin
 QLineEdit#field, QPushButton {{ border: 1px solid {line}; border-radius: 4px; padding: 4px 9px; }}
 QPushButton {{ background: {button}; }}
 QPushButton:hover, QPushButton:default, QLineEdit#field:focus {{ border-color: {accent}; }}
+QPushButton:checked {{ background: {highlight}; }}
 QPushButton:disabled {{ color: {muted}; background: transparent; }}
 QToolButton {{ border: none; border-radius: 4px; padding: 3px 5px; }}
 QToolButton:hover {{ background: {line}; }}

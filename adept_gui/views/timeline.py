@@ -1,5 +1,6 @@
 """The surprise trace, which is also the scrub bar."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from adept_core import palette
 from adept_core.analysis.diagram import display_colour
+from adept_core.analysis.models import ADEPT, model_title
 from adept_gui.models.bench import COMPARED, MAIN, Bench
 from adept_gui.models.playhead import frame_at
 from adept_gui.views import theme
@@ -107,7 +109,9 @@ class Timeline(QWidget):
         self._legend.clear()
         takes = [take for take in self._bench.takes if take]
         threshold = (takes[0].request if takes else self._bench.library.like).settings.score.threshold
-        top = _HEADROOM * max([threshold, 1] + [take.analysis.score for take in takes if take.analysis])
+        top = _HEADROOM * max(
+            [threshold, 1] + [take.analysis.score for take in takes if take.analysis and take.request.model == ADEPT]
+        )
         for side in (MAIN, COMPARED):
             self._draw_take(side, top)
         if takes:
@@ -138,6 +142,11 @@ class Timeline(QWidget):
         if not take or not (analysis := take.analysis):
             return
         colour, time_s = palette.SURPRISE if side == MAIN else palette.COMPARED, analysis.time_s
+        if take.request.model != ADEPT:  # its unit is its own
+            trace = analysis.surprise - min(0, analysis.surprise.min())
+            title = html.escape(model_title(take.request.model))
+            self._curve(time_s, trace * top / _HEADROOM / (trace.max() or 1), colour, f"{title}, scaled to fit", 50)
+            return
         if side == MAIN and self.show_nll:
             self._curve(time_s, analysis.nll, _tinted(palette.NLL, 170), "−log p")
         window_s = take.request.settings.score.window_s

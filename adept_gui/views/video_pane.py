@@ -86,7 +86,9 @@ class VideoPane(QWidget):
         painter.setOpacity(0.3 + 0.7 * stroke.opacity)
         painter.setPen(QPen(colour, 3.5 if selected else 1.0 if stroke.layer == Layer.MASKS else 1.8, style))
         colour.setAlpha(45)
-        painter.setBrush(colour if selected or stroke.layer == Layer.GHOSTS else Qt.GlobalColor.transparent)
+        painter.setBrush(
+            colour if selected or stroke.layer in (Layer.GHOSTS, Layer.ERROR) else Qt.GlobalColor.transparent
+        )
         (painter.drawPolygon if stroke.closed else painter.drawPolyline)(polygon)
         if stroke.text:
             box, width = polygon.boundingRect(), self.fontMetrics().horizontalAdvance(stroke.text) + 8

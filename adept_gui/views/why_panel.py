@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from adept_core.analysis.diagram import display_colour
+from adept_core.analysis.models import ADEPT
 from adept_core.scene.belief import Belief
 from adept_core.scene.colour import colour_name
 from adept_gui.models.bench import COMPARED, MAIN, Bench
@@ -125,6 +126,13 @@ class WhyPanel(QWidget):
             self.objects.show_rows([])
             return
         belief = result.belief
+        if take.request.model != ADEPT:
+            self.explanation.setText("This model has no objects, and gives no reasons.")
+            self.figures.setText(f"Surprise {belief.surprise:.3g}, in its own unit")
+            self._headings[1].hide()
+            self.stories.show_rows([])
+            self.objects.show_rows([])
+            return
         self.explanation.setText(_explanation(take, result.frame))
         self.figures.setText(
             f"Surprise {belief.surprise:.1f}, −log p {abs(belief.nll):.1f} nats\n"

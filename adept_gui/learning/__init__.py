@@ -1,0 +1,1 @@
+"""Teaching the program: a footage profile, and trackers that learn from a law."""
