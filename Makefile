@@ -8,7 +8,7 @@ install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[stimuli,dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[stimuli,cluster,dev]"
 	touch $@
 
 run: install
@@ -24,7 +24,7 @@ lint: install
 test: install
 	sh tools/system-libraries.sh --xvfb
 	$(MAKE) lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # DATA is a folder of clips to time on; without it, clips are generated.
 bench: install

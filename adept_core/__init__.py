@@ -6,13 +6,30 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from adept_core.analysis.pipeline import analyze, stream
     from adept_core.analysis.record import Analysis, FrameResult
+    from adept_core.constraints.laws import Law
+    from adept_core.constraints.learning import learn
     from adept_core.errors import InputError
+    from adept_core.scene.belief import Prediction
     from adept_core.settings import Settings, load_settings
 
-__all__ = ["Analysis", "FrameResult", "InputError", "Settings", "analyze", "load_settings", "stream"]
+__all__ = [
+    "Analysis",
+    "FrameResult",
+    "InputError",
+    "Law",
+    "Prediction",
+    "Settings",
+    "analyze",
+    "learn",
+    "load_settings",
+    "stream",
+]
 _HOMES = {
     "analysis.pipeline": ("analyze", "stream"),
     "analysis.record": ("Analysis", "FrameResult"),
+    "constraints.laws": ("Law",),
+    "constraints.learning": ("learn",),
+    "scene.belief": ("Prediction",),
     "errors": ("InputError",),
     "settings": ("Settings", "load_settings"),
 }

@@ -1,4 +1,4 @@
-"""Running independent jobs on the machine's cores."""
+"""Running independent jobs on the machine's cores, or on a Dask cluster."""
 
 import multiprocessing
 import os
@@ -6,16 +6,26 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ProcessPoolExecutor, as_completed
+from functools import partial
+from importlib.util import find_spec
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, TypeVar
 
+from adept_core.errors import InputError
+
 T = TypeVar("T")
+_one_at_a_time = threading.Lock()
+Jobs = int | str | None  # so many local processes, a Dask scheduler's address, or one process for each core
+_CONNECT_S = 15
 _MOST_DEFAULT_JOBS = 16  # each takes about half a gigabyte
 
 
-def workers_for(jobs: int | None, tasks: int) -> int:
+def workers_for(jobs: Jobs, tasks: int) -> int:
     """How many processes `run_jobs` uses. With one, it is the caller's own."""
+    if isinstance(jobs, str):
+        return sys.maxsize
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return min(jobs or min(cores, _MOST_DEFAULT_JOBS), tasks)
 
@@ -42,10 +52,42 @@ def _start_worker(lifeline: Connection) -> None:
     use_one_thread()
 
 
+def _on_worker(function: Callable[..., T], folder: str, job: tuple[Any, ...]) -> T:
+    with _one_at_a_time:  # the jobs hold Python's lock, and the working folder is the whole process's
+        use_one_thread()
+        os.chdir(folder)
+        return function(*job)
+
+
+def _run_on_cluster(
+    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], address: str
+) -> Generator[tuple[int, T], None, None]:
+    """The workers must see the same files. Dask gives a dead worker's jobs to another."""
+    if not find_spec("distributed"):
+        raise InputError('--scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"')
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler answers there ({error})") from error
+    with client:
+        work = partial(_on_worker, function, str(Path.cwd()))
+        futures = {client.submit(partial(work, job), pure=False): index for index, job in enumerate(arguments)}
+        try:
+            for future in distributed.as_completed(futures):
+                yield futures[future], future.result()
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise InputError(f"the cluster gave up ({error}); run the command again to resume") from error
+
+
 def run_jobs(
-    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], jobs: int | None = None
+    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], jobs: Jobs = None
 ) -> Generator[tuple[int, T], None, None]:
     """Yield each job's index and result as it ends. Closing the generator stops the rest at once."""
+    if isinstance(jobs, str):
+        yield from _run_on_cluster(function, arguments, jobs)
+        return
     workers = workers_for(jobs, len(arguments))
     if workers <= 1:
         yield from ((index, function(*job)) for index, job in enumerate(arguments))

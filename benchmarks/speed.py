@@ -3,22 +3,27 @@
 Everything runs against an empty cache in a temporary folder, so the first figure includes compiling.
 """
 
+import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import cv2
+import numpy as np
 import psutil
 from pyvirtualdisplay.display import Display
 
 from adept_core.clips.clip import find_clips
 from adept_core.clips.encode import Mp4Encoder
 from adept_core.clips.frames import read_frames
+from benchmarks.plain_filter import particle_steps_per_s
 
 _CLIPS = 24
 
@@ -63,6 +68,7 @@ def _stages(clips: list[Path]) -> None:
             return [list(map(Reasoner(settings), clip)) for clip in seen]
 
         _rate(f"Python: reasoning, {particles} particles", count, reason)
+    print(f"A plain filter in PyBullet: {particle_steps_per_s():.0f} particles/s, or frames/s with one particle")
     _rate("Python: analyze, pixels to surprise", count, lambda: [analyze(clip, use_cache=False) for clip in clips])
 
 
@@ -75,6 +81,38 @@ def _enlarge(clips: list[Path], out: Path) -> int:
         encoder.add(cv2.resize(rgb, (1620, 1080)).astype(rgb.dtype))
     encoder.save(out)
     return len(frames)
+
+
+def _study(clips: list[Path], work: Path) -> None:
+    """64 groups of two-second excerpts."""
+    rows, scores = ["clip,group,label,scenario"], ["clip,score"]
+    (source := work / "excerpts").mkdir()
+    for k in range(128):
+        encoder = Mp4Encoder(480, 320, 25)
+        for frame in islice(read_frames(clips[k % len(clips)]), k // 2, k // 2 + 50):
+            encoder.add(frame.rgb)
+        encoder.save(source / f"{k}.mp4")
+        rows.append(f"{k}.mp4,g{k // 2},{('surprise', 'control')[k % 2]},kind{k // 16}")
+        scores.append(f"{k},{k * 7 % 11}")
+    (source / "clips.csv").write_text("\n".join(rows))
+    (file := work / "rival.csv").write_text("\n".join(scores))
+    command("adept study new, 128 clips", "study", "new", study := work / "study", "--clips", source)
+    for raters in (60, 1000):
+        command(f"adept study simulate, {raters} raters", "study", "simulate", study, "--participants", raters)
+        command(
+            f"adept study results, {raters} raters", "study", "results", study, "--scores", file, "--out", work / "r"
+        )
+        command(f"adept study export, {raters} raters", "study", "export", study, "--out", work / "ratings")
+    subprocess.run([sys.executable, "-m", "benchmarks.study", study, "session"], check=True)
+
+
+def _laws(work: Path) -> None:
+    encoder = Mp4Encoder(480, 320, 25)
+    for k in range(250):
+        centre = round(240 + 150 * math.sin(k / 7)), 200
+        encoder.add(np.asarray(cv2.circle(np.full((320, 480, 3), 170, np.uint8), centre, 16, (200, 30, 30), -1)))
+    encoder.save(work / "swing.mp4")
+    command("adept learn pendulum, 250 frames", "learn", "pendulum", work / "swing.mp4", "--out", work / "swing")
 
 
 def main() -> None:
@@ -91,12 +129,23 @@ def main() -> None:
         fresh = ("--no-cache", "--out", work / "out")
         command("adept analyze, 1 clip, first ever run", "analyze", clips[0], *fresh)
         command("adept analyze, 1 clip", "analyze", clips[0], *fresh, frames=counts[0])
+        command("adept analyze, 2 clips", "analyze", *clips[:2], *fresh, frames=sum(counts[:2]))
+        shutil.rmtree(work / "cache" / "analyses", ignore_errors=True)
         command(f"adept analyze, {len(clips)} clips", "analyze", *clips, "--out", work / "many", frames=sum(counts))
         command("adept analyze, the same again", "analyze", *clips, "--out", work / "many")
         large = work / "large.mp4"
         frames = _enlarge(clips, large)
         command(f"adept analyze, {frames} frames of 1080p", "analyze", large, *fresh, frames=frames)
         command("adept evaluate, 22 clips", "evaluate", work / "made", "--out", work / "evaluated")
+        command(
+            "adept evaluate, with the three baselines",
+            "evaluate",
+            work / "made",
+            "--model",
+            "all",
+            "--out",
+            work / "all",
+        )
         scores = work / "scores.csv"
         names = (
             f"human_disappear_{shape:04}_{index},{(shape * 7 + index) % 11}"
@@ -111,6 +160,8 @@ def main() -> None:
         os.environ.update(LIBGL_ALWAYS_SOFTWARE="1", QT_QPA_PLATFORM="xcb")
         with Display(size=(1920, 1080)):
             subprocess.run([sys.executable, "-m", "benchmarks.window", work, large, *clips], check=True)
+            _study(clips, work)
+        _laws(work)
 
 
 if __name__ == "__main__":

@@ -16,17 +16,23 @@ def analyze(
     seed: common.Seed = None,
     jobs: common.Jobs = None,
     fps: common.Fps = None,
-    model: common.Model = common.ModelName.ADEPT,
+    scheduler: common.Scheduler = None,
+    model: common.Model = "adept",
     settings: common.SettingsFile = None,
+    profile: common.Profile = None,
     weights: common.Weights = None,
     true_states: common.TrueStates = False,
     cache: common.Cache = True,
 ) -> None:
     """Run the model on clips, and write each one's trace, beliefs and events."""
+    from adept_core.analysis.pipeline import make_request
     from adept_core.clips.clip import find_clips
 
-    like = common.make_request(Path(), particles, seed, fps, settings, weights, true_states)
-    summaries = common.run_batch(find_clips(clips), like, out, jobs, cache)
+    chosen = common.read_settings(settings).changed(particles=particles, seed=seed)
+    like = make_request(
+        Path(), model=model, settings=chosen, fps=fps, weights=weights, profile=profile, true_states=true_states
+    )
+    summaries = common.run_batch(find_clips(clips), like, out, scheduler or jobs, cache)
     failed = sum(bool(summary.error) for summary in summaries)
     console.print(f"Wrote {out / 'summary.csv'}: {len(summaries) - failed} analysed, {failed} failed.")
     raise typer.Exit(int(failed > 0))
@@ -41,17 +47,22 @@ def export(
     particles: common.Particles = None,
     seed: common.Seed = None,
     fps: common.Fps = None,
+    model: common.Model = "adept",
     settings: common.SettingsFile = None,
+    profile: common.Profile = None,
     weights: common.Weights = None,
     true_states: common.TrueStates = False,
     cache: common.Cache = True,
 ) -> None:
     """Make a figure, a film or the tables of one clip's analysis."""
     from adept_core.analysis.export import check_target, export_analysis
-    from adept_core.analysis.pipeline import complete
+    from adept_core.analysis.pipeline import complete, make_request
     from adept_core.clips.frames import promised_frames
 
-    request = common.make_request(clip, particles, seed, fps, settings, weights, true_states)
+    chosen = common.read_settings(settings).changed(particles=particles, seed=seed)
+    request = make_request(
+        clip, model=model, settings=chosen, fps=fps, weights=weights, profile=profile, true_states=true_states
+    )
     check_target(clip, out)
     with common.progress_bar() as bar:
         task = bar.add_task("Analysing", total=promised_frames(clip))

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
-from enum import StrEnum
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,24 +12,26 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 if TYPE_CHECKING:
     from adept_core.analysis.record import Summary
     from adept_core.analysis.request import Request
+    from adept_core.settings import Settings
 
 _NAMES_SHOWN = 10
 # Users' text is never read as markup.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
-
-class ModelName(StrEnum):
-    ADEPT = "adept"
-
-
+_MODELS = "adept, encoder-decoder, gan, lstm, a plug-in's name, a CSV file of traces, or a .tracker"
 Out = Annotated[Path, typer.Option(help="The folder to write to.", file_okay=False)]
 Particles = Annotated[int | None, typer.Option(help="Number of particles.", show_default="1024")]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result.", show_default="0")]
 Jobs = Annotated[int | None, typer.Option(help="Processes to use.", min=1, show_default="one for each core")]
+Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler to run on, in place of --jobs.")]
 Fps = Annotated[float | None, typer.Option(help="Frame rate of image folders.", min=0.1, max=10_000, show_default="25")]
-Model = Annotated[ModelName, typer.Option(help="The model to run.")]
+Model = Annotated[str, typer.Option(help=f"{_MODELS}.")]
+Models = Annotated[
+    list[str] | None, typer.Option("--model", help=f"{_MODELS}; or all. Repeatable.", show_default="adept")
+]
 SettingsFile = Annotated[Path | None, typer.Option("--settings", help="A TOML file; `adept settings` prints one.")]
+Profile = Annotated[Path | None, typer.Option(help="A footage profile, from the window or from `adept learn adapt`.")]
 Weights = Annotated[Path | None, typer.Option(help="A folder that `adept train` made.", exists=True, file_okay=False)]
 TrueStates = Annotated[bool, typer.Option("--true-states", help="Diagnostic: reason from annotations, not pixels.")]
 Cache = Annotated[bool, typer.Option(help="Reuse finished analyses of the same clip, model and settings.")]
@@ -47,23 +50,32 @@ def progress_bar() -> Progress:
     )
 
 
-def make_request(
-    clip: Path,
-    particles: int | None,
-    seed: int | None,
-    fps: float | None,
-    file: Path | None,
-    weights: Path | None,
-    true_states: bool,
-) -> "Request":
-    from adept_core.analysis.request import SHIPPED_WEIGHTS, Request
+@contextmanager
+def percent_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that shows the share that is done."""
+    with progress_bar() as bar:
+        task = bar.add_task(title, total=100)
+        yield lambda share: bar.update(task, completed=round(100 * share))
+
+
+def read_settings(file: Path | None) -> "Settings":
     from adept_core.settings import Settings, load_settings
 
-    settings = (load_settings(file) if file else Settings()).changed(particles=particles, seed=seed)
-    return Request(clip, settings, fps, weights or SHIPPED_WEIGHTS, true_states)
+    return load_settings(file) if file else Settings()
 
 
-def run_batch(paths: list[Path], like: "Request", out: Path, jobs: int | None, cache: bool) -> list["Summary"]:
+def chosen_models(names: list[str] | None) -> dict[str, str]:
+    """Each with a title of its own, which also names its folder."""
+    from adept_core.analysis.models import ADEPT, BASELINES, check_model, model_title
+
+    models = (model for name in names or [ADEPT] for model in ((ADEPT, *BASELINES) if name == "all" else (name,)))
+    titled: dict[str, str] = {}
+    for model in dict.fromkeys(map(check_model, models)):
+        titled[model_title(model) + f"-{len(titled) + 1}" * (model_title(model) in titled)] = model
+    return titled
+
+
+def run_batch(paths: list[Path], like: "Request", out: Path, jobs: int | str | None, cache: bool) -> list["Summary"]:
     """Analyse clips with a progress bar, and a line for each as it ends."""
     from adept_core.analysis.batch import analyze_all
 
@@ -75,10 +87,8 @@ def run_batch(paths: list[Path], like: "Request", out: Path, jobs: int | None, c
             if summary and summary.error:
                 errors.print(f"[{done:g}/{len(paths)}] Error: {summary.error}", style="red")
             elif summary:
-                why = (
-                    f"; at frame {summary.peak_frame}, {summary.explanation}"
-                    if summary.surprising and summary.explanation
-                    else ""
+                why = f"; at frame {summary.peak_frame}, {summary.explanation}" * bool(
+                    summary.surprising and summary.explanation
                 )
                 console.print(f"[{done:g}/{len(paths)}] {summary.clip}: score {summary.score:.1f}{why}")
 

@@ -1,15 +1,18 @@
 """`adept stimuli` and `adept train`: the commands that need the simulator."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 from rich.progress import TaskID
 
 from adept_core.cli import common
 from adept_core.cli.common import console
+from adept_core.files import write_whole
 from adept_core.stimuli import require_simulator
 
 _TENTHS = 10
+_TUNING_FRAMES, _TUNING_STEPS = 4000, 2000
 
 
 def stimuli(
@@ -17,7 +20,7 @@ def stimuli(
     scenario: Annotated[
         list[str] | None,
         typer.Option(
-            help="A scenario file or folder, or a built-in name; `further` is those beyond the paper's. Repeatable.",
+            help="A scenario file or folder, or a built-in name; `further` and `intphys` are sets too. Repeatable.",
             show_default="paper",
         ),
     ] = None,
@@ -37,6 +40,7 @@ def stimuli(
     vary: Annotated[bool, typer.Option(help="Vary the camera's pitch and distance, the light and the stage.")] = False,
     scale: Annotated[int, typer.Option(help="Render at this multiple of 480×320.", min=1, max=4)] = 1,
     jobs: common.Jobs = None,
+    scheduler: common.Scheduler = None,
 ) -> None:
     """Make surprise and control clips, with their true states and a manifest."""
     require_simulator()
@@ -50,50 +54,69 @@ def stimuli(
     )
     with common.progress_bar() as bar:
         task, done = bar.add_task("Filming", total=len(draws)), 0
-        for done, draw in enumerate(make_stimuli(draws, out, jobs), 1):
+        for done, draw in enumerate(make_stimuli(draws, out, scheduler or jobs), 1):
             bar.advance(task)
             console.print(f"[{done}/{len(draws)}] {draw.name}")
     console.print(f"Wrote {sum(len(draw.videos()) for draw in draws)} clips and {out / 'clips.csv'}.")
 
 
+def _size(about: str, default: str) -> Any:
+    return typer.Option(help=about, min=1, max=1_000_000, show_default=default)
+
+
 def train(
     out: common.Out,
-    frames: Annotated[
-        int | None, typer.Option(help="Training frames to generate.", min=1, max=1_000_000, show_default="24000")
+    baselines: Annotated[bool, typer.Option("--baselines", help="Train the three baselines, not perception.")] = False,
+    fine_tune: Annotated[
+        Path | None, typer.Option(help="Tune the segmenter on this folder's annotated clips.", exists=True)
     ] = None,
-    segmenter_steps: Annotated[
-        int | None, typer.Option(help="Batches of 8 crops.", min=1, show_default="30000")
-    ] = None,
-    derenderer_steps: Annotated[
-        int | None, typer.Option(help="Batches of 96 segments.", min=1, show_default="20000")
-    ] = None,
-    validation_frames: Annotated[
-        int | None, typer.Option(help="Further frames to measure on.", min=1, show_default="500")
-    ] = None,
+    weights: common.Weights = None,
+    frames: Annotated[int | None, _size("Training frames.", "16000, or 4000 with --fine-tune")] = None,
+    steps: Annotated[int | None, _size("Of the segmenter, or of each baseline.", "26000; 2000 to tune; 6000")] = None,
+    derenderer_steps: Annotated[int | None, _size("Batches of 96 segments.", "12000")] = None,
+    scenes: Annotated[int | None, _size("Scenes for the baselines.", "2500")] = None,
+    validation: Annotated[int | None, _size("Further frames, or scenes, to measure on.", "500, or 100")] = None,
     seed: Annotated[int, typer.Option(help="Of the scenes and the training.", min=0)] = 0,
 ) -> None:
-    """Train the segmenter and the derenderer on generated scenes. Run it again to resume."""
-    require_simulator()
-    from adept_core.perception.training import train as training
+    """Train perception or the baselines on generated scenes, or tune perception. Run it again to resume."""
+    from adept_core.analysis.models import BASELINE_FOLDER
+    from adept_core.analysis.request import SHIPPED_WEIGHTS
 
-    sizes = {
-        "frames": frames,
-        "segmenter_steps": segmenter_steps,
-        "derenderer_steps": derenderer_steps,
-        "validation_frames": validation_frames,
-    }
-    plan = training.Plan(seed=seed, **{name: size for name, size in sizes.items() if size})
+    def given(**sizes: int | None) -> dict[str, int]:
+        return {name: size for name, size in sizes.items() if size}
+
     tasks: dict[str, TaskID] = {}
     with common.progress_bar() as bar:
 
         def report(stage: str, done: int, total: int, remark: str) -> None:
             if stage not in tasks:
-                tasks[stage] = bar.add_task(stage, total=total, completed=done)
-            bar.update(tasks[stage], completed=done)
+                tasks[stage] = bar.add_task(stage)
+            bar.update(tasks[stage], completed=done, total=total)
             if done * _TENTHS // total > (done - 1) * _TENTHS // total:
                 console.print(f"{stage}: {done}/{total} {remark}")
 
-        figures = training.train(out, plan, report)
+        if fine_tune:
+            from adept_core.perception.adaptation import annotated
+
+            sizes = frames or _TUNING_FRAMES, steps or _TUNING_STEPS
+            figures = annotated.fine_tune(fine_tune, weights or SHIPPED_WEIGHTS, out, *sizes, seed, report)
+        elif baselines:
+            require_simulator()
+            from adept_core.baselines import train as rivals
+
+            rival_plan = rivals.Plan(seed=seed, **given(scenes=scenes, steps=steps, validation_scenes=validation))
+            figures = rivals.train(out / BASELINE_FOLDER, rival_plan, report)
+        else:
+            require_simulator()
+            from adept_core.perception.training import train as training
+
+            amounts = given(
+                frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps, validation_frames=validation
+            )
+            figures = training.train(out, training.Plan(seed=seed, **amounts), report)
+    for file in (weights or SHIPPED_WEIGHTS).glob("*.safetensors"):  # so that the folder is complete
+        if not (out / file.name).exists():
+            write_whole(out / file.name, file.read_bytes())
     for name, value in figures.items():
         console.print(f"{name}: {value}")
     console.print(f"Wrote the weights. Use them with --weights {out}")

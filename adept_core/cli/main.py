@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from adept_core.cli import analyze, evaluate, generate, study
+from adept_core.cli import analyze, evaluate, generate, learn, study
 from adept_core.cli.common import errors
 from adept_core.errors import InputError, describe_failure
 from adept_core.parallel import use_one_thread
@@ -21,12 +21,13 @@ app.command()(analyze.export)
 app.command("settings")(analyze.print_settings)
 app.command()(generate.stimuli)
 app.command()(generate.train)
+app.add_typer(learn.app, name="learn")
 app.add_typer(study.app, name="study")
 
 
 @app.callback()
 def _before(context: typer.Context) -> None:
-    if context.invoked_subcommand not in ("train", "settings"):
+    if context.invoked_subcommand not in ("train", "learn", "settings"):
         use_one_thread()
 
 

@@ -11,7 +11,6 @@ from rich.table import Table
 
 from adept_core.cli import common
 from adept_core.cli.common import console
-from adept_core.errors import InputError
 
 if TYPE_CHECKING:
     from adept_core.study.folder import Study
@@ -29,10 +28,9 @@ def _open(folder: Path) -> "Study":
 
 
 def _work(title: str, shares: Iterator[float]) -> None:
-    with common.progress_bar() as bar:
-        task = bar.add_task(title, total=100)
+    with common.percent_bar(title) as show:
         for share in shares:
-            bar.update(task, completed=round(100 * share))
+            show(share)
 
 
 @app.command()
@@ -100,15 +98,15 @@ def simulate(
 def results(
     folder: Folder,
     out: common.Out,
-    model: Annotated[
-        list[str] | None, typer.Option(help="A model to run on the clips, or `none`. Repeatable.", show_default="adept")
-    ] = None,
+    model: common.Models = None,
     scores: Annotated[list[Path] | None, typer.Option(help="Another model's scores (JSON or CSV). Repeatable.")] = None,
     sample: Sample = None,
     jobs: common.Jobs = None,
     settings: common.SettingsFile = None,
+    profile: common.Profile = None,
 ) -> None:
     """Write a report of people's accuracy and reliability, and of how models compare."""
+    from adept_core.analysis.pipeline import make_request
     from adept_core.evaluation.sources import match, read_scores
     from adept_core.study import report
     from adept_core.study.ratings import load_ratings
@@ -117,11 +115,12 @@ def results(
     study = _open(folder)
     human = human_results(study, load_ratings(study, sample))
     comparisons = [compare(study, human, file.stem, match(study.entries, read_scores(file))) for file in scores or ()]
-    for name in (name for name in model or ["adept"] * (not scores) if name != "none"):
-        if name not in list(common.ModelName):
-            raise InputError(f"there is no model named {name}")
-        like = common.make_request(folder, None, None, study.design.fps, settings, None, False)
-        summaries = common.run_batch([study.folder / clip for clip in study.clips], like, out / name, jobs, True)
+    for name, chosen in common.chosen_models(model).items() if model or not scores else ():
+        like = make_request(
+            folder, model=chosen, settings=common.read_settings(settings), fps=study.design.fps, profile=profile
+        )
+        clips = [study.folder / clip for clip in study.clips]
+        summaries = common.run_batch(clips, like, out / "models" / name, jobs, True)
         found = {clip: row.score for clip, row in zip(study.clips, summaries, strict=True) if row.score is not None}
         comparisons.append(compare(study, human, name, found))
     report.write_report(out, study.design.name, human, comparisons)
