@@ -2,6 +2,8 @@
 
 import hashlib
 import inspect
+import subprocess
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -34,6 +36,14 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def compile_aside(compiled: Callable[..., Any], module: str) -> Callable[[], object]:
+    """Unless a kernel is in the cache, start a module that puts it there. Returns a function that waits for that."""
+    folder = Path(_cache_folder(Path(inspect.getfile(inspect.unwrap(compiled))).parent))
+    if any(folder.glob(f"*/*.{compiled.__name__}-*.nbc")):
+        return lambda: None
+    return subprocess.Popen([sys.executable, "-m", module], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait
 
 
 def helper(function: F) -> F:

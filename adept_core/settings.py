@@ -95,6 +95,7 @@ class Sight(_Section):
     width_drift: float = _number(0.12, "Relative change of apparent width in a second, as an object turns.")
     height_drift: float = _number(0.025, "The same for height.")
     depth_drift: float = _number(2.0, "Relative change of size for one of distance, as the camera may be misjudged.")
+    travel_drift: float = _number(0.3, "The same for travel in any direction.")
     place_drift: float = _number(0.02, "Drift of the perceived place in a second.")
     unsure_drift: float = _number(8.0, "Multiplies the drifts before a clear view, and while a size changes.")
     tint_sd: float = _positive(0.025, "Error of a perceived colour.")
@@ -106,12 +107,14 @@ class Sight(_Section):
     missable_share: float = _chance(0.08, "So little of an object may be in view and go unseen at no cost.")
     plain_share: float = _number(0.4, "With so much in view, a miss has its full cost.", 0.01, 1.0)
     behind_object_share: float = _chance(0.3, "The share of that cost for an object behind another.")
+    escort_share: float = _chance(0.3, "The share of that for a moving object that was seen to go behind the other.")
     false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
     real_doubt: float = _number(2.0, "That cost is the derenderer's log odds that it is real, less this.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
     merged_cost: float = _number(1.2, "Cost, in each frame, of two objects being seen as one.")
     odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
     odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")
+    other_paint_cost: float = _number(8.0, "A colour that fits worse than this is other paint, not other light.")
     airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
     airborne_trust: float = _number(4.0, "Its log odds of being airborne count up to this size.")
     airborne_doubt: float = _number(1.0, "Its log odds of being airborne are ignored up to this size.")
@@ -123,6 +126,7 @@ class Novelty(_Section):
     rare_event_cost: float = _number(
         16.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100
     )
+    muddle_cost: float = _number(6.0, "Cost of being lost or found at another object, where perception is unsure.")
     unseen_density: float = _positive(0.1, "Never-seen objects on a square unit of floor at the start.")
     clearing_rate: float = _number(17.0, "How fast looking at a place rules them out.")
     unseen_height: float = _positive(0.1, "A place counts as seen if a point at this height is.")
@@ -150,6 +154,8 @@ class Score(_Section):
     """From a trace to a verdict."""
 
     window_s: float = _positive(1.0, "A clip's score is its largest total surprise within this time.")
+    tempering: float = _number(1.0, "Stories count with their probability to this power.", 0.05, 1)
+    older_share: float = _chance(0.0, "x")
     threshold: float = _number(8.0, "A lone clip with a higher score counts as surprising.")
     least_event: float = _positive(1.0, "Less surprise than this is not listed as an event.")
 

@@ -68,7 +68,8 @@ class Analysis:
         """For each frame, the total surprise within the window that ends there."""
         if not self.windowed:
             return self.nll
-        return self._windowed(self.surprise)
+        recent = self._windowed(self.surprise)
+        return recent + self.request.settings.score.older_share * (self.surprise.cumsum() - recent)
 
     def _windowed(self, surprise: Floats) -> Floats:
         total = np.r_[0, surprise.cumsum()]

@@ -17,7 +17,7 @@ from adept_core.baselines.masks import COLUMNS, FINE, ROWS, WEIGHTS, coarsened, 
 from adept_core.baselines.networks import NETWORKS, STEP_S, Critic, EncoderDecoder, Gan, Lstm
 from adept_core.files import write_whole
 from adept_core.parallel import run_jobs
-from adept_core.perception.training.loop import optimise
+from adept_core.perception.training.loop import Task, optimise
 from adept_core.perception.training.progress import Report, counted, keep_to_plan, losses
 from adept_core.stimuli.random_scenes import prolonged, random_camera, random_scene
 from adept_core.stimuli.render import body_map
@@ -125,7 +125,8 @@ def train(folder: Path, plan: Plan, report: Report) -> dict[str, float]:
             torch.manual_seed(plan.seed)
             network = kind()
             loss = _Contest(network, films) if isinstance(network, Gan) else partial(_plain_loss, network, films)
-        optimise(network, loss, plan.steps, plan.seed, folder, losses(f"Training the {name}", plan.steps, report))
+        progress = losses(f"Training the {name}", plan.steps, report)
+        optimise(network, Task(loss), plan.steps, plan.seed, folder, progress)
         predicted, copied = np.mean(list(_validate(network, unseen)), axis=0).round(2).tolist()
         figures |= {f"{name} error": predicted, f"{name} error of copying": copied}
         figures[f"{name} parameters"] = sum(p.numel() for p in network.parameters())

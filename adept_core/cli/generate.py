@@ -73,7 +73,8 @@ def train(
     weights: common.Weights = None,
     frames: Annotated[int | None, _size("Training frames.", "16000, or 4000 with --fine-tune")] = None,
     steps: Annotated[int | None, _size("Of the segmenter, or of each baseline.", "26000; 2000 to tune; 6000")] = None,
-    derenderer_steps: Annotated[int | None, _size("Batches of 96 segments.", "12000")] = None,
+    derenderer_steps: Annotated[int | None, _size("Of the derenderer.", "12000")] = None,
+    batch: Annotated[int | None, typer.Option(help="Frames in a step.", min=1, max=512, show_default="8")] = None,
     scenes: Annotated[int | None, _size("Scenes for the baselines.", "2500")] = None,
     validation: Annotated[int | None, _size("Further frames, or scenes, to measure on.", "500, or 100")] = None,
     seed: Annotated[int, typer.Option(help="Of the scenes and the training.", min=0)] = 0,
@@ -110,9 +111,8 @@ def train(
             require_simulator()
             from adept_core.perception.training import train as training
 
-            amounts = given(
-                frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps, validation_frames=validation
-            )
+            amounts = given(frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps)
+            amounts |= given(batch=batch, validation_frames=validation)
             figures = training.train(out, training.Plan(seed=seed, **amounts), report)
     for file in (weights or SHIPPED_WEIGHTS).glob("*.safetensors"):  # so that the folder is complete
         if not (out / file.name).exists():

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from adept_core.arrays import Bools, Floats, Image, Records
+from adept_core.arrays import Floats, Image, Records
 from adept_core.perception import derender
 from adept_core.perception.networks import (
     Derenderer,
@@ -21,25 +21,28 @@ from adept_core.perception.segments import Segments, find_segments
 from adept_core.scene.camera import Camera
 
 
-def crops_to_tensor(crops: Image, device: torch.device) -> torch.Tensor:
-    return torch.from_numpy(crops).to(device).permute(0, 3, 1, 2).float() / 64 - 1
+def crops_to_tensor(crops: torch.Tensor, device: torch.device) -> torch.Tensor:
+    return crops.to(device).permute(0, 3, 1, 2).float() / 64 - 1
 
 
 class TrainedSegmenter:
-    def __init__(self, folder: Path, adapted: Mapping[str, Records] | None = None) -> None:
-        self._device = best_device()
+    def __init__(
+        self, folder: Path, adapted: Mapping[str, Records] | None = None, device: torch.device | None = None
+    ) -> None:
+        self._device = device or best_device()
         self._dtype = fast_dtype(self._device)
         network = for_inference(load_weights(Segmenter(), folder, adapted))
         self._network = network.to(self._device, self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()
-    def __call__(self, rgb: Image, small: Image, change: Floats, ignored: Bools | None = None) -> Segments:
-        """`small` is the frame at half its size, and `change` that less the running background."""
-        logits = self._network(*segmenter_inputs(rgb[None], change[None], self._device, self._dtype))[0]
-        cells = logits.float().contiguous().cpu().numpy()
-        if ignored is not None:
-            cells[0, ignored] = np.inf
-        return find_segments(cells, small)
+    def logits(self, rgb: Image, change: Floats) -> Floats:
+        """(5, rows, columns). `change` is the frame at half its size, less the running background."""
+        frames, changes = (torch.tensor(image[None], device=self._device) for image in (rgb, change))
+        logits = self._network(*segmenter_inputs(frames, changes, self._dtype))[0]
+        return np.asarray(logits.float().contiguous().cpu())
+
+    def __call__(self, rgb: Image, small: Image, change: Floats) -> Segments:
+        return find_segments(self.logits(rgb, change), small)
 
 
 class TrainedDerenderer:
@@ -52,6 +55,6 @@ class TrainedDerenderer:
         """The network's output for each chosen segment."""
         if not chosen:
             return np.empty((0, 0))
-        crops = np.stack([derender.crop(rgb, segments, i) for i in chosen])
+        crops = torch.from_numpy(np.stack([derender.crop(rgb, segments, i) for i in chosen]))
         features = torch.from_numpy(np.stack([derender.features(camera, segments, i) for i in chosen]))
         return np.asarray(self._network(crops_to_tensor(crops, self._device), features.to(self._device)).cpu())

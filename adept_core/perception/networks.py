@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
-import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load
@@ -13,13 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from adept_core.arrays import Floats, Image, Records
+from adept_core.arrays import Records
 from adept_core.errors import InputError
 
 CLASSES = 4  # stage, object, screen, wall; one more output channel marks where two bodies touch
 CELL = 2  # pixels of a frame to a cell of the segmenter's output
-_COARSEST = 32
-_ROOT_LEVELS = (np.sqrt(np.arange(256, dtype=np.float32) + 8) - 11) / 2.5
+COARSEST = 32
 
 CROP_SIZE, CROP_CHANNELS, CROP_FEATURES = 32, 6, 8
 ATTRIBUTES = 9  # see `derender.py`
@@ -53,8 +50,8 @@ class Segmenter(nn.Module):
         """From what `segmenter_inputs` makes, (B, 3, H, W) and (B, 4, H/2, W/2), to (B, 5, H/2, W/2) logits."""
         height, width = frames.shape[2:]
         x = self.look(frames) + self.motion(changes)
-        if height % _COARSEST or width % _COARSEST:
-            x = functional.pad(x, (0, -width % _COARSEST // 4, 0, -height % _COARSEST // 4), mode="replicate")
+        if height % COARSEST or width % COARSEST:
+            x = functional.pad(x, (0, -width % COARSEST // 4, 0, -height % COARSEST // 4), mode="replicate")
         skips = []
         for stage in self.down:
             x = stage(x)
@@ -64,13 +61,12 @@ class Segmenter(nn.Module):
         return functional.pixel_shuffle(self.head(x), 2)[:, :, : height // CELL, : width // CELL]
 
 
-def segmenter_inputs(frames: Image, changes: Floats, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+def segmenter_inputs(frames: Tensor, changes: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """From (B, H, W, 3) RGB, and at half that size its difference from the running background."""
-    # A square root spreads the dark levels out.
-    light = torch.from_numpy(cv2.LUT(frames.reshape(-1, *frames.shape[2:]), _ROOT_LEVELS).reshape(frames.shape))
-    squashed = torch.from_numpy(changes).to(device, dtype).div(24).tanh()
-    size = squashed.square() @ torch.ones(3, 1, device=device, dtype=dtype)
-    return light.to(device, dtype).permute(0, 3, 1, 2), torch.cat([squashed, size.sqrt()], 3).permute(0, 3, 1, 2)
+    light = frames.float().add_(8).sqrt_().sub_(11).mul_(0.4)  # a square root spreads the dark levels out
+    squashed = changes.to(dtype).div(24).tanh()
+    size = squashed.square() @ squashed.new_ones(3, 1)
+    return light.to(dtype).permute(0, 3, 1, 2), torch.cat([squashed, size.sqrt()], 3).permute(0, 3, 1, 2)
 
 
 class Derenderer(nn.Module):

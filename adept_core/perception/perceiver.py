@@ -1,13 +1,14 @@
 """Perception of one clip: frames in, observations out."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from adept_core.arrays import Bools, Floats, Image, Ints, Records
+from adept_core.arrays import Floats, Image, Ints, Records
 from adept_core.clips.frames import Frame
 from adept_core.perception import derender
 from adept_core.perception.background import Background
@@ -16,6 +17,7 @@ from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
 from adept_core.perception.networks import CELL
 from adept_core.perception.occluders import OccluderTracker
 from adept_core.perception.pitch import estimate_camera
+from adept_core.perception.resegmenter import Recalled, Resegmenter
 from adept_core.perception.segments import OBJECT, SAME_PAINT, Segments
 from adept_core.perception.stillness import Stillness
 from adept_core.scene.camera import Camera, orbit_camera
@@ -27,6 +29,7 @@ _FIRST_STEP_S = 0.04
 _KIND_MEMORY_S = 1.5
 _SAME_SEGMENT_OVERLAP = 0.3
 _LABEL_MEMORY_S = 0.4
+_REAL_MEMORY_FRAMES, _TRAVEL_ODDS = 6, 4.0
 _STEM_PX = 40  # one part may stand this far above another, on a stem too thin to see
 _FRAGMENT_SHARE = 0.7  # of a fragment's box that must lie in the whole silhouette's
 
@@ -49,6 +52,9 @@ class _Sighting(NamedTuple):
     time_s: float
     box: Floats
     tint: Floats
+    first_box: Floats
+    frames: int
+    real: float  # the running mean of its log odds
 
 
 class _Stage(NamedTuple):
@@ -56,8 +62,8 @@ class _Stage(NamedTuple):
     background: Background
     stillness: Stillness
     occluders: OccluderTracker
-    ignored: Bools | None  # the cells that a profile masks out
-    masked: tuple[tuple[int, Ints], ...]  # and their outlines, since objects are hidden there
+    segment: Resegmenter
+    masked: tuple[tuple[int, Ints], ...]  # the outlines of what a profile masks out, since objects are hidden there
 
 
 class Perceiver:
@@ -70,11 +76,12 @@ class Perceiver:
         profile: Profile | None = None,
         adapted: Mapping[str, Records] | None = None,
     ) -> None:
-        self._segment, self._derender = TrainedSegmenter(weights, adapted), TrainedDerenderer(weights)
+        self._segmenter, self._derender = TrainedSegmenter(weights, adapted), TrainedDerenderer(weights)
         self._estimate_pitch, self._profile = estimate_pitch, profile or Profile()
         self._framer = Framer()
         self._stage: _Stage | None = None
         self._labels = count()
+        self._derendered, self._outlines = Recalled[Floats](), Recalled[list[Ints]]()
         self._time_s: float | None = None
         self._last_boxes: Floats = np.empty((0, 4))
         self._last_kinds: Floats = np.empty((0, 2))
@@ -89,12 +96,13 @@ class Perceiver:
             (left, top), (right, bottom) = (shares * (width, height)).astype(int).tolist()
             ignored[top // CELL : bottom // CELL, left // CELL : right // CELL] = True
             rings.append((COVER, np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.int16)))
-        segments = self._segment(rgb, small, np.zeros(small.shape, np.float32), ignored)
+        segment = Resegmenter(self._segmenter, small, ignored if rings else None)
+        segments = segment(rgb, small, np.zeros(small.shape, np.float32), 0.0)
         self._framer.mark_bodies(np.maximum(segments.cover, ignored))
         estimated = self._estimate_pitch and not profile.pitch_deg
         camera = estimate_camera(rgb, segments) if estimated else profile.camera(width, height)
         tracker = OccluderTracker(camera, self._labels.__next__)
-        return _Stage(camera, Background(small), Stillness(small), tracker, ignored if rings else None, tuple(rings))
+        return _Stage(camera, Background(small), Stillness(small), tracker, segment, tuple(rings))
 
     def __call__(self, frame: Frame) -> Observation:
         time_s, size = frame.time_s, frame.source_size
@@ -106,7 +114,7 @@ class Perceiver:
             return Observation(time_s, size, camera, window=self._framer.window, blank=True)
         stage = self._stage = self._stage or self._open(rgb, small)
         camera, change = stage.camera, stage.background.change(small)
-        segments = self._segment(rgb, small, change, stage.ignored)
+        segments = stage.segment(rgb, small, change, dt)
         stage.background.update(change, segments.cover, dt)
         self._framer.mark_bodies(segments.cover)
 
@@ -127,7 +135,8 @@ class Perceiver:
         )
         labels |= {i: COVER for i in others if i not in labels and segments.kinds[i, OBJECT] < 0.5}
         labels |= dict(zip(objects, detections["label"].tolist(), strict=True))
-        outlines = tuple((label, ring) for segment, label in labels.items() for ring in segments.outlines(segment))
+        rings = self._outlines(segments, list(labels), partial(map, segments.outlines))
+        outlines = tuple((label, ring) for label, own in zip(labels.values(), rings, strict=True) for ring in own)
         detections = stage.stillness(small, detections)[:MAX_DETECTIONS]
         return Observation(time_s, size, camera, detections, occluders, outlines + stage.masked, self._framer.window)
 
@@ -148,7 +157,8 @@ class Perceiver:
         objectness = self._kinds(segments, dt)[:, 0]
         objects = [i for i in range(len(segments)) if occluders.is_object(segments, i, objectness[i], dt)]
         objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
-        outputs = zip(objects, self._derender(rgb, camera, segments, objects), strict=True)
+        derendered = self._derendered(segments, objects, partial(self._derender, rgb, camera, segments))
+        outputs = zip(objects, derendered, strict=True)
         found = {i: derender.detection(output, segments, i) for i, output in outputs if output[derender.REAL] > 0}
         return list(found), np.array(list(found.values()), DETECTION)
 
@@ -179,6 +189,10 @@ class Perceiver:
                 if np.linalg.norm(seen.tint - detection["tint"]) < 2 * SAME_PAINT
             }
             label = min(gaps, key=gaps.__getitem__) if gaps and min(gaps.values()) < 1 else next(self._labels)
-            free.pop(label, None)
+            *_, first_box, frames, real = free.pop(label, None) or (box, 0, 0.0)
+            real += (detection["real"] - real) / min(frames + 1, _REAL_MEMORY_FRAMES)
+            self._sightings[label] = _Sighting(time_s, box, detection["tint"], first_box, frames + 1, real)
+            # A phantom flickers or swells where it is. It seldom carries both of its sides along.
+            travel = np.abs(box - first_box).reshape(2, 2).min(axis=0).max() / (box[2:] - box[:2]).mean()
             detection["label"] = label
-            self._sightings[label] = _Sighting(time_s, box, detection["tint"])
+            detection["real"] = max(real, detection["real"]) + _TRAVEL_ODDS * min(1, travel, frames / 2)

@@ -45,6 +45,10 @@ class Segments:
     def rgb(self) -> Floats:
         return self.sums[:, 4:7] / self.sums[:, 7:]
 
+    def fingerprint(self, segment: int) -> bytes:
+        """It stays the same for as long as a segment's logits do."""
+        return self.boxes[segment].tobytes() + self.sums[segment, :4].tobytes()
+
     def same_paint(self) -> Floats:
         """(N, N)"""
         tints = tint(self.rgb)

@@ -22,9 +22,10 @@ from adept_core.reasoning.likelihood import (
     outline_cost,
     remember,
     share_within,
+    silhouette,
     tint_cost,
 )
-from adept_core.reasoning.paths import solid_between, straying_cost
+from adept_core.reasoning.paths import distance_factor, solid_between, straying_cost
 from adept_core.reasoning.physics import launch
 from adept_core.reasoning.state import (
     APPEAR,
@@ -43,6 +44,7 @@ from adept_core.reasoning.state import (
     RESTING,
     SLIDING,
     VANISH,
+    WITH_OBJECT,
     WITH_SCREEN,
     WITH_WALL,
     Body,
@@ -55,6 +57,7 @@ from adept_core.reasoning.state import (
     remove,
 )
 from adept_core.scene.camera import Camera
+from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP
 from adept_core.settings import Settings
 
 # What a detection may be taken for.
@@ -94,12 +97,24 @@ def _offer(scratch: Scratch, count: int, kind: int, index: int, cost: float) -> 
 
 
 @helper
-def _size_cost(body: Body, arrived: Body, settings: Settings) -> float:
+def _size_cost(camera: Camera, body: Body, arrived: Body, settings: Settings) -> float:
     """Of taking a newly seen object for one that is known to have a certain height."""
-    variance = arrived.covariance[HH, HH] + (_STRAYED_SIZE_SD * max(body.state[HH], body.state[HW] / 2)) ** 2
-    return float(
-        (arrived.state[HH] - body.state[HH]) ** 2 / (2 * variance) * body.known * settings.additions.appearance
-    )
+    factor = distance_factor(camera, body, arrived)
+    variance = arrived.covariance[HH, HH] + (_STRAYED_SIZE_SD * factor * max(body.state[HH], body.state[HW] / 2)) ** 2
+    misfit = (arrived.state[HH] - factor * body.state[HH]) ** 2 / (2 * variance)
+    return float(misfit * body.known * settings.additions.appearance)
+
+
+@helper
+def _crowded(camera: Camera, story: Story, bodies: Records, i: int, box: Floats) -> bool:
+    """Whether another object has run together with object `i` within a box of pixels."""
+    for k in range(story.count):
+        other = bodies[k]
+        if k != i and not other.claimed and (other.eclipsed or not other.unseen_s):
+            u, v, _, _, _ = silhouette(camera, other)
+            if box[LEFT] < u < box[RIGHT] and box[TOP] < v < box[BOTTOM]:
+                return True
+    return False
 
 
 @helper
@@ -119,6 +134,8 @@ def _list_accounts(
             continue
         fixed_look = settings.additions.appearance and not body.changing_s
         paint_cost = frames * min(paint, sight.odd_view_cost) if fixed_look else 0.0
+        if crowded := within > _PIECE_SHARE / 2 and _crowded(camera, story, bodies, i, sighting.seen_box):
+            paint_cost = min(paint_cost, frames * sight.merged_cost)
         floor = frames * floor_cost(body, sighting, settings)
         unsure_px = math.sqrt(max(body.covariance[Y, Y], body.covariance[X + 2, X + 2], 0.0)) * camera.focal / camera.x
         cost = math.inf
@@ -127,13 +144,14 @@ def _list_accounts(
             cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd) + floor
             cost += frames * outline_cost(body, sighting, settings)
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
-            if fixed_look and colour_known(body, settings) and paint > sight.odd_view_cost:
+            if fixed_look and colour_known(body, settings) and paint > sight.other_paint_cost:
                 count = _offer(scratch, count, _RECOLOURED, i, cost + novelty.rare_event_cost)
         fitting += cost < 2 * poor
         if cost < poor:
             continue
         if within > _PIECE_SHARE / 2:
-            count = _offer(scratch, count, _ODD_VIEW, i, poor / 2 + frames * sighting.odd_cost + paint_cost + floor)
+            odd = frames * sight.merged_cost if crowded else poor / 2 + frames * sighting.odd_cost + paint_cost
+            count = _offer(scratch, count, _ODD_VIEW, i, odd + floor)
             if fixed_look and sighting.clear and body.known:
                 scratch.fitted[i, 1] = body
                 for axis in (HW, HH):
@@ -142,7 +160,7 @@ def _list_accounts(
                 count = _offer(scratch, count, _RESIZED, i, cost + novelty.rare_event_cost)
         if paint < sight.odd_view_cost and body.unseen_s > _JUST_HIDDEN_S:
             cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
-            cost += _size_cost(body, evidence.newborn[j, 0], settings)
+            cost += _size_cost(camera, body, evidence.newborn[j, 0], settings)
             count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
         if paint < sight.odd_view_cost and within <= _PIECE_SHARE / 2 and settings.additions.jumps:
             count = _offer(scratch, count, _JUMPED, i, novelty.rare_event_cost + novelty.place_cost + paint_cost)
@@ -212,16 +230,19 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 
 
 @helper
-def _inherit(body: Body, former: Body, settings: Settings) -> None:
+def _inherit(camera: Camera, body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
     body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
     if former.known:
         body.fill, body.fill_variance = former.fill, former.fill_variance
     for k in range(3):
         body.tint[k], body.rgb[k] = former.tint[k], former.rgb[k]
+    factor = distance_factor(camera, former, body)
     for axis in (HW, HH):
         if former.known and settings.additions.appearance:
-            kalman.condition(body, axis, former.state[axis], (_STRAYED_SIZE_SD * former.state[axis]) ** 2)
+            kalman.condition(
+                body, axis, factor * former.state[axis], (_STRAYED_SIZE_SD * factor * former.state[axis]) ** 2
+            )
 
 
 @helper
@@ -261,7 +282,7 @@ def explain_detection(
             _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
         scratch.fitted[i, 0] = bodies[i]
         log_weight += _create(bodies, i, evidence, j, kind == _JUMPED, settings, rng)
-        _inherit(bodies[i], scratch.fitted[i, 0], settings)
+        _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind == _STRAYED  # or a jump would beat a twin merely by foreseeing its size
     elif kind != _ODD_VIEW:
         bodies[i] = scratch.fitted[i, int(kind == _RESIZED)]
@@ -270,13 +291,26 @@ def explain_detection(
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
         body.changing_s = settings.novelty.change_s
     if kind != _ODD_VIEW:
-        odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.odd_view_cost
+        odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW) else 0.0
     body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
+    body.grounded |= body.mode < FLYING
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
     body.claimed, body.just_seen, body.missed, body.unseen_s, body.outside_s = True, True, False, 0.0, 0.0
     return log_weight
+
+
+@helper
+def _behind_another(camera: Camera, story: Story, bodies: Records, i: int, settings: Settings) -> bool:
+    """Whether the middle of object `i` is at an object that is seen now, and has been for a while."""
+    u, v, wide, high, _ = silhouette(camera, bodies[i])
+    for k in range(story.count):
+        if bodies[k].claimed and colour_known(bodies[k], settings):
+            other = silhouette(camera, bodies[k])
+            if abs(u - other[0]) < other[2] + wide / 2 and abs(v - other[1]) < other[3] + high / 2:
+                return True
+    return False
 
 
 @helper
@@ -286,6 +320,8 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         body = bodies[i]
         if body.claimed:
             continue
+        if not body.unseen_s:
+            body.eclipsed = _behind_another(evidence.camera, story, bodies, i, settings)
         exposed, outside = exposure(evidence.camera, evidence.depths, body, settings)
         cost = exposed * (
             evidence.frames * sight.miss_cost + (not body.missed) * (sight.first_miss_cost - sight.miss_cost)
@@ -294,10 +330,13 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         body.just_seen &= exposed > 0
         body.outside_s = body.outside_s + evidence.dt if outside else 0.0
         body.missed, body.strain = exposed > 0, cost if body.unseen_s < _JUST_HIDDEN_S else 0.0
+        muddled = body.eclipsed and settings.additions.false_detections
         trying = exposed * settings.search.exploration / 2
         if exposed and rng.random() < trying:
             if body.support < rare and settings.additions.false_detections:  # it was never there
                 log_weight -= body.support
+            elif muddled:
+                log_weight += record_event(story, VANISH, body.label, WITH_OBJECT, settings.novelty.muddle_cost)
             else:
                 log_weight += record_event(story, VANISH, body.label, IN_VIEW if body.just_seen else OUT_OF_VIEW, rare)
             log_weight -= math.log(trying)

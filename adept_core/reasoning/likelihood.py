@@ -151,7 +151,6 @@ def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> 
         share, shadowed = share + (0 < depth < cover) / len(_PROBES), shadowed + (cover == 0) / len(_PROBES)
     by_share = (share - sight.missable_share) / max(sight.plain_share - sight.missable_share, 1e-6)
     exposed = min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)
-    if not body.unseen_s:
-        body.eclipsed = shadowed > sight.plain_share
     # Objects have gaps and round corners, so one seldom stays wholly behind another, unless it was left there.
-    return max(exposed, shadowed * sight.behind_object_share * (body.mode != RESTING or not body.eclipsed)), False
+    escorted = sight.escort_share * (body.mode != RESTING) if body.eclipsed else 1.0
+    return max(exposed, shadowed * sight.behind_object_share * escorted), False

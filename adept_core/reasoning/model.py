@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from adept_core.arrays import Floats, Ints, Records
-from adept_core.kernels import kernel
+from adept_core.kernels import compile_aside, kernel
 from adept_core.reasoning import kalman
 from adept_core.reasoning.association import (
     MAX_ACCOUNTS,
@@ -94,7 +94,8 @@ def _empty(count: int) -> Particles:
 
 
 class PhysicsModel:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, helped: bool = True) -> None:
+        self._await_kernel = compile_aside(_weigh, "adept_core.reasoning.precompile") if helped else lambda: None
         self._settings = as_record(settings)
         self._spare = _empty(settings.particles)
         self._reserve = settings.additions.reserved_particles
@@ -109,6 +110,7 @@ class PhysicsModel:
         return _move(particles, evidence.solids, evidence.dt, evidence.frames, self._settings, rng)
 
     def weigh(self, particles: Particles, evidence: Evidence, rng: Generator) -> Floats:
+        self._await_kernel()
         return _weigh(particles, evidence, self._scratch, self._settings, rng)
 
     def stories(self, particles: Particles) -> Ints:

@@ -6,7 +6,7 @@ from adept_core.arrays import Floats, Records, Vec3
 from adept_core.kernels import helper
 from adept_core.reasoning.physics import chance_within
 from adept_core.reasoning.solids import clearance, in_view
-from adept_core.reasoning.state import RESTING, SLIDING, Body, centre
+from adept_core.reasoning.state import RESTING, SLIDING, Body, X, centre
 from adept_core.scene.camera import Camera, project
 from adept_core.scene.vectors import along
 from adept_core.settings import Settings
@@ -31,6 +31,12 @@ def solid_between(solids: Records, start: Vec3, end: Vec3) -> int:
 
 
 @helper
+def distance_factor(camera: Camera, body: Body, arrived: Body) -> float:
+    """How much further off, and so larger, than was thought an object is, if it has come down as another."""
+    return 1.0 if body.grounded else float((camera.x - arrived.state[X]) / max(camera.x - body.last_seen[0], 0.5))
+
+
+@helper
 def straying_cost(
     camera: Camera, depths: Floats, solids: Records, body: Body, arrived: Body, settings: Settings
 ) -> float:
@@ -39,6 +45,9 @@ def straying_cost(
     The particles sample such changes too, but too thinly to count on one that times them just right.
     """
     motion, start, end = settings.motion, centre(body), centre(arrived)
+    if not body.grounded:  # only its direction from the camera was ever known
+        speed = abs(end[1] - float(body.last_seen[1]) * distance_factor(camera, body, arrived)) / body.unseen_s
+        return speed**2 / (2 * motion.speed_sd**2) if speed < motion.wander_speed else math.inf
     speed = math.hypot(end[0] - body.last_seen[0], end[1] - body.last_seen[1]) / body.unseen_s
     if body.mode > SLIDING or speed > motion.wander_speed:
         return math.inf

@@ -109,8 +109,9 @@ def coast(body: Body, dt: float, settings: Settings) -> None:
         drift = (motion.acceleration_sd + motion.acceleration_per_speed * speed) ** 2 * dt
         covariance[VX, VX] += drift * motion.depth_share**2
         covariance[VY, VY] += drift
+        swelling = sight.depth_drift * abs(state[VX]) + sight.travel_drift * speed * (not body.unseen_s)
         for axis in (HW, HH):
-            covariance[axis, axis] += (sight.depth_drift * state[axis] * state[VX] / ADEPT_DISTANCE) ** 2 * dt
+            covariance[axis, axis] += (state[axis] * swelling / ADEPT_DISTANCE) ** 2 * dt
         kalman.couple(body, X, VX, dt)
         kalman.couple(body, Y, VY, dt)
         if body.mode >= FLYING:

@@ -32,7 +32,7 @@ class Reasoner:
         self._filter = ParticleFilter(PhysicsModel(settings), settings.particles, settings.search, rng)
         self._unseen = UnseenMap(settings)
         self._newcomers = Newcomers(self._unseen, settings)
-        self._meter = SurpriseMeter(settings.score.window_s)
+        self._meter = SurpriseMeter(settings.score)
         self._time_s: float | None = None
         self._belief: Belief | None = None
 

@@ -126,6 +126,7 @@ class _Arrival:
     x: tuple[float, float]
     from_outside: float  # the chance, relative to an ordinary entrance, that it came over the frame's edge
     from_cover: float  # likewise from behind something, were it flying
+    from_object: float  # and from behind another object, or out of one segment with it
     middle: Floats = field(default_factory=lambda: np.zeros(2))  # of what was last seen of it, in pixels
 
 
@@ -153,7 +154,7 @@ class Newcomers:
             )
             label = int(sighting["label"])
             if label not in self._arrivals:
-                nearness = self._nearness(observation.camera, sighting["seen_box"], depths)
+                nearness = self._nearness(observation.camera, sighting["seen_box"], depths, sightings["seen_box"])
                 self._arrivals[label] = _Arrival(now, now, self._unseen.density(), y, x, *nearness)
             arrival = self._arrivals[label]
             arrival.last_s, arrival.middle = now, (sighting["seen_box"][:2] + sighting["seen_box"][2:]) / 2
@@ -165,9 +166,8 @@ class Newcomers:
                 arrival.x = min(arrival.x, x, key=lambda estimate: estimate[1])
                 hidden = density_at(arrival.density, *arrival.x, *arrival.y) * (arrival.from_cover if flying else 1)
                 opening = math.exp(-novelty.clearing_rate * (arrival.time_s - self._start_s))
-                cost = max(
-                    0.0, -math.log(hidden + opening + old + arrival.from_outside + math.exp(-novelty.rare_event_cost))
-                )
+                otherwise = arrival.from_object * math.exp(-novelty.muddle_cost) + math.exp(-novelty.rare_event_cost)
+                cost = max(0.0, -math.log(hidden + opening + old + arrival.from_outside + otherwise))
                 if now - arrival.time_s > (_LEAST_SETTLING_S if sighting["clear"] else _SETTLING_S):
                     arrival.density = None
             sighting["novelty"] = bodies["novelty"] = cost if self._settings.additions.unseen_objects else 0.0
@@ -181,11 +181,12 @@ class Newcomers:
                 return label
         return -1
 
-    def _nearness(self, camera: Camera, box: Floats, depths: Floats) -> tuple[float, float]:
+    def _nearness(self, camera: Camera, box: Floats, depths: Floats, boxes: Floats) -> tuple[float, float, float]:
         left, top, right, bottom = box
         rows, columns = np.nonzero(np.isfinite(depths) & (depths > 0))
         u, v = (columns + 0.5) * DEPTH_CELL, (rows + 0.5) * DEPTH_CELL
         to_cover = np.max([left - u, u - right, top - v, v - bottom], axis=0).min(initial=camera.width)
         to_edge = min(left, top, camera.width - right, camera.height - bottom)
         edge, cover = np.exp(-((np.maximum([to_edge, to_cover], 0) / self._settings.novelty.entry_reach_px) ** 2) / 2)
-        return float(edge), float(cover)
+        touching = (np.maximum(box[:2] - boxes[:, 2:], boxes[:, :2] - box[2:]).max(axis=1) < 2 * _APART_PX).sum() > 1
+        return float(edge), float(cover), float(touching and cover < 0.5)

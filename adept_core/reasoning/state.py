@@ -55,6 +55,7 @@ class Body:
     support: float  # what it would cost to call all its sightings false
     excused: int  # a bit for each occluder that it may overlap, and the top one for objects
     known: bool  # it has been seen clearly
+    grounded: bool  # it has been seen on the floor, so its distance is known
     just_seen: bool  # it has not been hidden since it was last seen
     eclipsed: bool  # what hid it was another object
     missed: bool  # in the last frame it should have been seen

@@ -8,6 +8,7 @@ from adept_core.arrays import Floats, Records
 from adept_core.reasoning import state
 from adept_core.scene.belief import Cause, EventName, Story
 from adept_core.scene.colour import colour_name
+from adept_core.settings import Score
 
 _EVENTS: dict[int, tuple[EventName, str]] = {
     state.NEW_OBJECT: ("new_object", "{} came out of a place where it was unlikely to be"),
@@ -21,6 +22,7 @@ _EVENTS: dict[int, tuple[EventName, str]] = {
 }
 _IN_CIRCUMSTANCES = {
     (state.VANISH, state.OUT_OF_VIEW): "{} was expected behind the screen and is not there",
+    (state.VANISH, state.WITH_OBJECT): "{} went behind another object and has not come out",
     (state.JUMP, state.OUT_OF_VIEW): "{} got from one place to another without crossing the space between",
     (state.PASS_THROUGH, state.WITH_SCREEN): "the screen and {} passed through each other",
     (state.PASS_THROUGH, state.WITH_WALL): "{} passed through the wall",
@@ -44,8 +46,8 @@ def _mean_costs(stories: Records, weights: Floats) -> dict[_Key, float]:
 class SurpriseMeter:
     """Surprise is how far the posterior mean cost of the story rises above its highest within the window."""
 
-    def __init__(self, window_s: float) -> None:
-        self._window_s = window_s
+    def __init__(self, score: Score) -> None:
+        self._window_s, self._tempering = score.window_s, score.tempering
         self._recent: deque[tuple[float, float]] = deque([(-np.inf, 0.0)])  # time and mean cost
         self._event_costs: dict[_Key, float] = {}
         self._names: dict[int, str] = {}
@@ -60,6 +62,9 @@ class SurpriseMeter:
                 self._seen_clearly.add(label)
 
     def measure(self, time_s: float, stories: Records, weights: Floats) -> tuple[float, Cause | None]:
+        index = np.unique(stories["key"], return_inverse=True)[1]
+        weights = weights * (np.bincount(index, weights)[index] + 1e-300) ** (self._tempering - 1)
+        weights /= weights.sum()
         cost = float(stories["cost"] @ weights)
         while len(self._recent) > 1 and time_s - self._recent[0][0] > self._window_s:
             self._recent.popleft()

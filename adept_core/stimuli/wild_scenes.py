@@ -54,7 +54,7 @@ def wild_look(rng: Generator, outdoors: bool, patterns: tuple[Pattern, ...] = TR
         for strongest in (1.3, 0.4)
     ]
     walled = rng.random() < (0.4 if outdoors else 0.75)
-    blue = colorsys.hsv_to_rgb(rng.normal(0.6, 0.04) % 1, rng.uniform(0.2, 0.8), rng.uniform(0.25, 0.85))
+    blue = colorsys.hsv_to_rgb(rng.normal(0.6, 0.04) % 1, rng.uniform(0.2, 0.85), rng.uniform(0.12, 0.85))
     haze = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0, 0.25), rng.uniform(0.5, 1))
     sky = Sky(
         colours=(haze, blue),
@@ -122,8 +122,8 @@ def _occluder(rng: Generator, camera: Camera, look: Look) -> list[list[State]]:
     """A hinged screen, a box, or a screen on a pole that lifts it; each part at two moments."""
     spot, pixel = _floor_spot(rng, camera, look, rng.uniform(0.05, 0.95) * camera.width, 0.6)
     style = rng.choice(["hinged", "lifted", "box"], p=(0.6, 0.25, 0.15))
-    wide, tall = (_between(rng, *span) * pixel for span in ((35, 130), (28, 85)))
-    thick, yaw = rng.uniform(1.5, 6) * pixel, rng.normal(0, rng.choice([0.05, 0.6]))
+    wide, tall = (_between(rng, *span) * pixel for span in ((35, 150), (28, 100)))
+    thick, yaw = _between(rng, 1.5, 11) * pixel, rng.normal(0, rng.choice([0.05, 0.6]))
     tilts = rng.choice([0, 0, 0, 0, 1, 1, *rng.random(3), -rng.random(), -1], 2) * np.pi / 2
     lifts = np.zeros(2)
     if style == "lifted":
@@ -170,6 +170,24 @@ def _object(rng: Generator, camera: Camera, look: Look, others: list[list[State]
     return moments if moving else moments[:1] * 2
 
 
+def _huddle(rng: Generator, camera: Camera, look: Look) -> list[list[State]]:
+    """Balls, often of one make, that stand one behind another."""
+    spot, pixel = _floor_spot(rng, camera, look, rng.uniform(0.1, 0.9) * camera.width, 0.8)
+    radius, finish, balls = _between(rng, 6, 30) * pixel, wild_finish(rng, "object"), []
+    for _ in range(rng.integers(2, 5)):
+        finish = finish if rng.random() < 0.65 else wild_finish(rng, "object")
+        size = radius * rng.uniform(0.65, 1.25)
+        fields = {"shape": training_member("ball", rng), "half_extents": (size,) * 3, **finish}
+        place = spot + np.array([0, 0, size * (1 + (rng.random() < 0.25) * rng.uniform(0, 2.5))])
+        earlier = place + np.array([0, rng.normal(0, 3) * size, 0])
+        balls.append([_state(fields, position, np.eye(3)) for position in (place, earlier)])
+        x = spot[0] - radius * rng.uniform(2.2, 7)
+        if x < look.backdrop_x + 2 * radius:
+            break
+        spot = np.array([x, (spot[1] + rng.uniform(-2, 2) * radius) * (camera.x - x) / (camera.x - spot[0]), 0])
+    return balls
+
+
 def _arm(rng: Generator, camera: Camera) -> list[State]:
     """It reaches in over the frame's edge. It hides things and lets them out, as a screen does."""
     skin = colorsys.hsv_to_rgb(rng.uniform(0.02, 0.09), rng.uniform(0.2, 0.6), rng.uniform(0.3, 0.95))
@@ -190,7 +208,9 @@ def _arm(rng: Generator, camera: Camera) -> list[State]:
 def wild_moments(rng: Generator, camera: Camera, look: Look) -> tuple[tuple[State, ...], tuple[State, ...]]:
     """One scene now, and at an earlier time when some bodies were elsewhere or not yet in it."""
     bodies = [part for _ in range(rng.choice(3, p=(0.3, 0.35, 0.35))) for part in _occluder(rng, camera, look)]
-    for _ in range(rng.integers(1, 8)):
+    huddled = rng.random() < 0.45
+    bodies += _huddle(rng, camera, look) if huddled else []
+    for _ in range(rng.integers(1, 5 if huddled else 8)):
         bodies.append(_object(rng, camera, look, [body for body in bodies if body[0].body.kind != "prop"]))
     if look.sky is None and rng.random() < 0.2:
         bodies.append(_arm(rng, camera))

@@ -36,7 +36,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
             crops = torch.tensor(rng.standard_normal((4, 6, 32, 32), "f4"), device=device)
             return network(crops, torch.zeros(4, 8, device=device)).square().mean()
 
-        loop.optimise(network, loss, 6, 0, folder, lambda step, _: steps.append(step))
+        loop.optimise(network, loop.Task(loss), 6, 0, folder, lambda step, _: steps.append(step))
         return steps
 
     run(tmp_path / "whole")

@@ -1,7 +1,6 @@
 """Adapting the segmenter to examples, and keeping the result in a footage profile."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +36,8 @@ def _adapt(examples: Iterable[Labelled], weights: Path, seed: int) -> Iterator[f
     if not kept:
         raise InputError("nothing in these clips moves as an object would, so there is nothing to learn from")
     network = load_weights(Segmenter(), weights)
-    loss = partial(segmenter_task.batch_loss, network, list(rearranged(kept, _SAMPLES, rng)))
-    for step, _ in descend(network, loss, STEPS, seed, TUNING_RATES):
+    task = segmenter_task.task(network, list(rearranged(kept, _SAMPLES, rng)))
+    for step, _ in descend(network, task, STEPS, seed, TUNING_RATES):
         yield step / STEPS
     yield Adapted({name: value.contiguous().cpu().numpy() for name, value in network.state_dict().items()}, seen)
 

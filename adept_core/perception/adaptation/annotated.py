@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -90,8 +89,8 @@ def fine_tune(
     each, network = -(-frames // len(clips)), load_weights(Segmenter(), start)
     samples = [s for clip in counted(clips, "Reading clips", len(clips), report) for s in _samples(clip, each, seed)]
     held = round(len(samples) * _HELD_OUT_SHARE)
-    loss = partial(segmenter_task.batch_loss, network, samples[: len(samples) - held])
-    optimise(network, loss, steps, seed, out, losses("Tuning the segmenter", steps, report), TUNING_RATES)
+    task = segmenter_task.task(network, samples[: len(samples) - held])
+    optimise(network, task, steps, seed, out, losses("Tuning the segmenter", steps, report), TUNING_RATES)
     write_whole(weights_path(out, Derenderer()), weights_path(start, Derenderer()).read_bytes())
     return {
         f"{name} {when}": value

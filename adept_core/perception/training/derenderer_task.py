@@ -3,7 +3,9 @@
 It learns from the trained segmenter's own segments, so that its uncertainties cover that network's faults.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +22,11 @@ from adept_core.perception.inference import TrainedSegmenter, crops_to_tensor
 from adept_core.perception.networks import ATTRIBUTES, CELL, Derenderer
 from adept_core.perception.segments import OBJECT, Segments
 from adept_core.perception.training.hardships import harden
+from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import Sample, partly_absorbed
 from adept_core.scene.camera import Camera, project, ray
 
-_BATCH = 96
+_SEGMENTS_PER_FRAME = 12  # a batch has so many segments for each frame in a batch of the segmenter's
 _AIRBORNE_ABOVE = 0.15
 
 
@@ -58,8 +61,10 @@ def _target(camera: Camera, seen: Floats, truth: Records) -> Floats:
     return target
 
 
-def examples(segmenter: TrainedSegmenter, samples: Iterable[Sample]) -> Iterator[Example]:
-    rng = np.random.default_rng(0)
+def examples(folder: Path, samples: list[Sample], seed: int) -> list[Example]:
+    """It runs on the processor, so that every core can take a share."""
+    segmenter, rng = TrainedSegmenter(folder, device=torch.device("cpu")), np.random.default_rng(seed)
+    found = []
     for sample in samples:
         rgb, bodies = sample.decode()
         bodies, kinds = bodies.astype(np.uint8), sample.truth["kind"].tolist()
@@ -69,21 +74,25 @@ def examples(segmenter: TrainedSegmenter, samples: Iterable[Sample]) -> Iterator
             target = np.r_[np.full(ATTRIBUTES + 1, np.nan), body >= 0]
             if 0 <= body < len(sample.truth):
                 target = _target(sample.camera, segments.boxes[segment], sample.truth[body])
-            crop = derender.crop(rgb, segments, segment)
-            yield Example(crop, derender.features(sample.camera, segments, segment), target.astype(np.float32))
+            crop, features = derender.crop(rgb, segments, segment), derender.features(sample.camera, segments, segment)
+            found.append(Example(crop, features, target.astype(np.float32)))
+    return found
 
 
-def batch_loss(network: Derenderer, pool: list[Example], rng: Generator, device: torch.device) -> Tensor:
-    batch = (pool[i] for i in rng.integers(len(pool), size=_BATCH))
+def _draw(pool: list[Example], size: int, rng: Generator) -> tuple[Tensor, ...]:
+    batch = (pool[i] for i in rng.integers(len(pool), size=size))
     crops, features, targets = (np.stack(field) for field in zip(*batch, strict=True))
-    mirrored = slice(_BATCH // 2)
+    mirrored = slice(size // 2)
     crops[mirrored] = crops[mirrored, :, ::-1]
     features[mirrored, 0] *= -1
     targets[mirrored, [0, 2]] = -targets[mirrored, [2, 0]]
-    crops[..., :3] = crops[..., rng.permutation(3)] * rng.uniform(0.7, 1, (_BATCH, 1, 1, 1)).astype(np.float32)
+    crops[..., :3] = crops[..., rng.permutation(3)] * rng.uniform(0.7, 1, (size, 1, 1, 1)).astype(np.float32)
+    return tuple(map(torch.from_numpy, (crops, features, targets)))
 
-    output = network(crops_to_tensor(crops, device), torch.from_numpy(features).to(device))
-    target = torch.from_numpy(targets).to(device)
+
+def _loss(network: Derenderer, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
+    crops, features, target = (field.to(device, non_blocking=True) for field in batch)
+    output = network(crops_to_tensor(crops, device), features)
     known, target = ~target.isnan(), target.nan_to_num()
     mean, log_scale = output[:, :ATTRIBUTES], output[:, ATTRIBUTES:AIRBORNE].clamp(min=-4.5)
     laplace = (mean - target[:, :ATTRIBUTES]).abs() * (-log_scale).exp() + log_scale
@@ -93,3 +102,7 @@ def batch_loss(network: Derenderer, pool: list[Example], rng: Generator, device:
         output[:, [AIRBORNE, REAL]], target[:, ATTRIBUTES:], reduction="none"
     )
     return (torch.cat([laplace, 3 * odds], dim=1) * known).mean()
+
+
+def task(network: Derenderer, pool: list[Example], batch: int) -> Task:
+    return Task(partial(_loss, network), partial(_draw, pool, batch * _SEGMENTS_PER_FRAME))

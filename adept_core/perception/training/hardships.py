@@ -1,4 +1,4 @@
-"""What real footage has and the renderer makes too little of: sharp shadows, rails, and objects that overlap."""
+"""What real footage has and the renderer makes too little of: sharp shadows, glare, rails, and objects that overlap."""
 
 import cv2
 import numpy as np
@@ -36,6 +36,20 @@ def _shadow(bodies: Image, rng: Generator) -> Image:
 def _darkened(rgb: Image, shadow: Image, depths: Floats) -> Image:
     loss = cv2.merge([cv2.convertScaleAbs(shadow, alpha=depth) for depth in depths])
     return np.asarray(cv2.subtract(rgb, cv2.multiply(rgb, loss, scale=1 / 255)))
+
+
+def _uneven_light(rng: Generator) -> tuple[Floats, Floats]:
+    """On a coarse grid: the gain of a vignette or a gradient, and the light that a patch of glare adds."""
+    v, u = np.mgrid[0:1:24j, 0:1.5:36j]
+    (a, b), (c, d), reach = rng.uniform(-0.5, 2, 2), rng.uniform(0, 1.2, 2), np.exp(rng.uniform(-2.3, -0.5, 2))
+    gain = 1.1 / (1 + rng.uniform(0, 0.9) * ((u - a) ** 2 + (v - b) ** 2))
+    glare = np.exp(-(((u - c) / reach[0]) ** 2) - ((v - d) / reach[1]) ** 2) * max(0, rng.uniform(-60, 130))
+    return gain.clip(0.35).astype(np.float32), glare.astype(np.float32)
+
+
+def _relit(rgb: Image, light: tuple[Floats, Floats]) -> Image:
+    gain, glare = (cv2.merge([cv2.resize(part, rgb.shape[1::-1])] * 3) for part in light)
+    return np.asarray(cv2.add(rgb * gain, glare, dtype=cv2.CV_8U))
 
 
 def _twin(rgb: Image, bodies: Image, kinds: list[int], rng: Generator) -> None:
@@ -76,6 +90,8 @@ def harden(rgb: Image, bodies: Image, kinds: list[int], before: Image, rng: Gene
             rgb[rail * stage > 0] = colour
         if draw > 0.4:
             before[(rail * stage)[::2, ::2] > 0] = colour
+    if rng.random() < 0.3:
+        rgb, before = (_relit(image, light) for light in [_uneven_light(rng)] for image in (rgb, before))
     if rng.random() < 0.2:  # a codec gives and takes fine detail from one frame to the next
         before = np.asarray(cv2.GaussianBlur(before, (0, 0), rng.uniform(0.4, 0.9)))
     return rgb, before

@@ -1,5 +1,7 @@
 """What the segmenter is trained on, and its loss."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import torch
@@ -11,9 +13,10 @@ from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
 from adept_core.perception.networks import CELL, CLASSES, Segmenter, fast_dtype, segmenter_inputs
 from adept_core.perception.training.hardships import harden
+from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import CROP_HEIGHT, CROP_WIDTH, Sample, partly_absorbed
 
-_BATCH = 8
+BATCH = 8
 _WIDTH, _HEIGHT = CROP_WIDTH, CROP_HEIGHT
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -74,16 +77,22 @@ def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Image, Floats,
     return rgb, partly_absorbed(halved(rgb), before, rng), np.stack(target)
 
 
-def batch_loss(
-    network: Segmenter, samples: list[Sample], rng: Generator, device: torch.device, hard_share: float = 0
-) -> Tensor:
-    batch = (_example(samples[i], rng, rng.random() < hard_share) for i in rng.integers(len(samples), size=_BATCH))
-    frames, changes, targets = (np.stack(field) for field in zip(*batch, strict=True))
-    target = torch.from_numpy(targets).to(device).float() / 255
+def _draw(samples: list[Sample], size: int, hard_share: float, rng: Generator) -> tuple[Tensor, ...]:
+    batch = (_example(samples[i], rng, rng.random() < hard_share) for i in rng.integers(len(samples), size=size))
+    return tuple(torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
+
+
+def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
+    frames, changes, targets = (field.to(device, non_blocking=True) for field in batch)
+    target = targets.float() / 255
     shares, contact, outline = target[:, :CLASSES], target[:, CLASSES], target[:, CLASSES + 1]
-    logits = network(*segmenter_inputs(frames, changes, device, fast_dtype(device))).float().contiguous()
+    logits = network(*segmenter_inputs(frames, changes, fast_dtype(device))).float().contiguous()
     # Objects and outlines are few of the cells, and nearly all of what matters.
     weight = (1 + 3 * outline + 2 * shares[:, 1]) * (shares.sum(dim=1) > 0.99)
     class_loss = -(shares * functional.log_softmax(logits[:, :CLASSES], dim=1)).sum(dim=1)
     contact_loss = functional.binary_cross_entropy_with_logits(logits[:, CLASSES], contact, reduction="none")
     return 10 * (weight * (class_loss + contact_loss * (1 + contact))).mean()
+
+
+def task(network: Segmenter, samples: list[Sample], batch: int = BATCH, hard_share: float = 0) -> Task:
+    return Task(partial(_loss, network), partial(_draw, samples, batch, hard_share))

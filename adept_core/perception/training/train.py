@@ -2,17 +2,16 @@
 
 import json
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 
 import torch
 
 from adept_core.errors import InputError
 from adept_core.files import write_whole
-from adept_core.perception.inference import TrainedSegmenter
+from adept_core.parallel import run_jobs
 from adept_core.perception.networks import Derenderer, Segmenter
 from adept_core.perception.training import derenderer_task, segmenter_task
-from adept_core.perception.training.generated import load_or_generate
+from adept_core.perception.training.generated import SHARD_FRAMES, load_or_generate
 from adept_core.perception.training.loop import optimise
 from adept_core.perception.training.progress import Report, counted, keep_to_plan, losses
 from adept_core.perception.training.validation import validate
@@ -22,11 +21,12 @@ _HARD_SHARE = 0.7
 
 @dataclass(frozen=True)
 class Plan:
-    """The defaults make the shipped weights."""
+    """The defaults suit two cores."""
 
     frames: int = 16_000
     segmenter_steps: int = 26_000
     derenderer_steps: int = 12_000
+    batch: int = segmenter_task.BATCH
     validation_frames: int = 500
     seed: int = 0
 
@@ -40,15 +40,16 @@ def train(folder: Path, plan: Plan, report: Report) -> dict[str, float]:
         torch.manual_seed(plan.seed)
         segmenter, derenderer = Segmenter(), Derenderer()
 
-    loss, steps = partial(segmenter_task.batch_loss, segmenter, samples, hard_share=_HARD_SHARE), plan.segmenter_steps
-    optimise(segmenter, loss, steps, plan.seed, folder, losses("Training the segmenter", steps, report))
+    task, steps = segmenter_task.task(segmenter, samples, plan.batch, _HARD_SHARE), plan.segmenter_steps
+    optimise(segmenter, task, steps, plan.seed, folder, losses("Training the segmenter", steps, report))
 
-    segmented = counted(samples, "Segmenting the frames", plan.frames, report)
-    examples = list(derenderer_task.examples(TrainedSegmenter(folder), segmented))
+    shares = [(folder, samples[start : start + SHARD_FRAMES], start) for start in range(0, plan.frames, SHARD_FRAMES)]
+    found = dict(counted(run_jobs(derenderer_task.examples, shares), "Segmenting the frames", len(shares), report))
+    examples = [example for share in sorted(found) for example in found[share]]
     if not examples:
         raise InputError("the segmenter finds nothing yet; train it for more steps, in another folder")
-    loss, steps = partial(derenderer_task.batch_loss, derenderer, examples), plan.derenderer_steps
-    optimise(derenderer, loss, steps, plan.seed, folder, losses("Training the derenderer", steps, report))
+    task, steps = derenderer_task.task(derenderer, examples, plan.batch), plan.derenderer_steps
+    optimise(derenderer, task, steps, plan.seed, folder, losses("Training the derenderer", steps, report))
 
     unseen = load_or_generate(folder / "frames", plan.validation_frames, 2 * plan.seed + 1)
     figures = validate(folder, counted(unseen, "Validating", plan.validation_frames, report))
