@@ -9,7 +9,8 @@ from torch import Tensor
 
 from adept_core.baselines.masks import errors, perceived_mask
 from adept_core.baselines.networks import NETWORKS, STEP_S, Lstm, Memory
-from adept_core.perception.networks import for_inference, load_weights
+from adept_core.perception.fusing import for_inference
+from adept_core.perception.networks import load_weights
 from adept_core.scene.belief import Prediction
 from adept_core.scene.observation import Observation
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from adept_core.arrays import Image
 from adept_core.clips.clip import frame_files
@@ -47,7 +48,7 @@ def _video_frames(path: Path, enough: int | None) -> Iterator[Frame]:
         stream = container.streams.video[0]
         step_s = 1 / float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
         aspect = float(stream.sample_aspect_ratio or 1)
-        start_s, time_s = None, -step_s
+        start_s, time_s, reformatter = None, -step_s, VideoReformatter()
         for frame in container.decode(stream):
             start_s = frame.time if start_s is None else start_s
             stamped_s = -math.inf if frame.time is None or start_s is None else frame.time - start_s
@@ -55,8 +56,9 @@ def _video_frames(path: Path, enough: int | None) -> Iterator[Frame]:
             turns = round(frame.rotation / 90)
             shrink = max(1, int(math.sqrt(frame.width * frame.height / enough / _SPARE_PIXELS))) if enough else 1
             size = frame.width // shrink, frame.height // shrink
-            picture = frame.reformat(*size, "rgb24", interpolation="AREA" if shrink > 1 else None).to_ndarray()
-            rgb, original = np.ascontiguousarray(np.rot90(picture, turns), np.uint8), (frame.width, frame.height)
+            picture = reformatter.reformat(frame, *size, "rgb24", interpolation="AREA" if shrink > 1 else None)
+            rgb = np.ascontiguousarray(np.rot90(picture.to_ndarray(), turns), np.uint8)
+            original = frame.width, frame.height
             yield Frame(time_s, rgb, *((1 / aspect, original[::-1]) if turns % 2 else (aspect, original)))
 
 

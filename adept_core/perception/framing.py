@@ -80,7 +80,8 @@ class Framer:
         self._first: Image | None = None
         self._last: Image | None = None
         self._points: Floats | None = None
-        self._in_view: Floats = np.empty((0, 2))
+        self._patches: Floats = np.empty(0)  # of the first picture, about the points
+        self._in_view = np.empty(0, bool)
         self._travelled = 0
 
     def crop(self, frame: Frame) -> Image:
@@ -116,8 +117,9 @@ class Framer:
         assert self._first is not None
         if self._points is None:
             self._points = _corners(self._first, cover)
+            self._patches = _patches(self._first, self._points) if len(self._points) else self._patches
         u, v = self._points.astype(int).T
-        self._in_view = self._points[cover[v, u] < 0.5]
+        self._in_view = cover[v, u] < 0.5
 
     def _refuse_cut(self, last: Image, grey: Image) -> None:
         changed = np.count_nonzero(cv2.absdiff(last, grey) > _CHANGED_LEVELS)
@@ -126,10 +128,9 @@ class Framer:
 
     def _shake(self, first: Image, grey: Image) -> Floats | None:
         """How far the picture has shifted since the first, if it has."""
-        points = self._in_view
-        if len(points) < _FEWEST_POINTS:
+        if self._points is None or self._in_view.sum() < _FEWEST_POINTS:
             return None
-        patches = _patches(first, points)
+        points, patches = self._points[self._in_view], self._patches[self._in_view]
         in_place = np.vecdot(patches, _patches(grey, points))
         if np.median(in_place) > _UNMOVED:
             self._travelled = 0

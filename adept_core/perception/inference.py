@@ -8,12 +8,12 @@ import torch
 
 from adept_core.arrays import Floats, Image, Records
 from adept_core.perception import derender
+from adept_core.perception.fusing import for_inference, pack
 from adept_core.perception.networks import (
     Derenderer,
     Segmenter,
     best_device,
     fast_dtype,
-    for_inference,
     load_weights,
     segmenter_inputs,
 )
@@ -33,6 +33,8 @@ class TrainedSegmenter:
         self._dtype = fast_dtype(self._device)
         network = for_inference(load_weights(Segmenter(), folder, adapted))
         self._network = network.to(self._device, self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if self._device.type == "cpu" and self._dtype == torch.bfloat16:
+            pack(self._network)
 
     @torch.inference_mode()
     def logits(self, rgb: Image, change: Floats) -> Floats:
@@ -48,7 +50,8 @@ class TrainedSegmenter:
 class TrainedDerenderer:
     def __init__(self, folder: Path) -> None:
         self._device = best_device()
-        self._network = for_inference(load_weights(Derenderer(), folder)).to(self._device)
+        network = for_inference(load_weights(Derenderer(), folder))
+        self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()
     def __call__(self, rgb: Image, camera: Camera, segments: Segments, chosen: list[int]) -> Floats:

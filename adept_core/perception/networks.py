@@ -9,7 +9,6 @@ from safetensors import SafetensorError
 from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from adept_core.arrays import Records
 from adept_core.errors import InputError
@@ -49,7 +48,7 @@ class Segmenter(nn.Module):
     def forward(self, frames: Tensor, changes: Tensor) -> Tensor:
         """From what `segmenter_inputs` makes, (B, 3, H, W) and (B, 4, H/2, W/2), to (B, 5, H/2, W/2) logits."""
         height, width = frames.shape[2:]
-        x = self.look(frames) + self.motion(changes)
+        x = self.look(frames).add_(self.motion(changes))
         if height % COARSEST or width % COARSEST:
             x = functional.pad(x, (0, -width % COARSEST // 4, 0, -height % COARSEST // 4), mode="replicate")
         skips = []
@@ -57,7 +56,7 @@ class Segmenter(nn.Module):
             x = stage(x)
             skips.append(x)
         for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
-            x = up(functional.interpolate(narrow(x), scale_factor=2) + skip)
+            x = up(functional.interpolate(narrow(x), scale_factor=2).add_(skip))
         return functional.pixel_shuffle(self.head(x), 2)[:, :, : height // CELL, : width // CELL]
 
 
@@ -117,15 +116,4 @@ def load_weights(network: Network, folder: Path, adapted: Mapping[str, Records] 
     except (OSError, SafetensorError, RuntimeError) as error:
         source = "the profile" if adapted else path
         raise InputError(f"{source}: does not have weights that this release can use") from error
-    return network
-
-
-def for_inference(network: Network) -> Network:
-    """Fold a network's batch norms into its convolutions."""
-    network.eval().requires_grad_(False)
-    for block in list(network.modules()):
-        if isinstance(block, Conv):
-            conv, norm = block[0], block[1]
-            assert isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
-            block[0], block[1] = fuse_conv_bn_eval(conv, norm), nn.Identity()
     return network

@@ -67,7 +67,7 @@ def outline_points(segments: Segments, parts: list[int]) -> Floats:
     """An even sample of the `border_points` of some segments taken together."""
     chosen = np.zeros(len(segments), np.int8)
     chosen[parts] = 1
-    points = border_points(segments.index, segments.cover, chosen)
+    points = border_points(segments.index, segments.cover, segments.boxes, chosen)
     return np.ascontiguousarray(points[:: (len(points) // _POINTS) | 1])  # odd, to take both sides
 
 

@@ -97,7 +97,7 @@ def _flood(index: Ints, key: Ints, queue: Ints, start: int, end: int, mask: int)
 def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats, Floats]:
     """Connected cells of one class, parted where the segmenter sees contact. Returns a Segments' fields."""
     _, rows, columns = logits.shape
-    chance = np.zeros((rows, columns, CLASSES + 1), np.float32)
+    chance = np.empty((rows, columns, CLASSES + 1), np.float32)  # set only where there may be a body
     cover = np.zeros((rows, columns), np.float32)
     key = np.zeros((rows, columns), np.int8)  # the class, plus 4 at a contact
     for v in range(rows):
@@ -159,15 +159,20 @@ def find_segments(logits: Floats, small: Image) -> Segments:
 
 
 @kernel
-def border_points(index: Ints, cover: Floats, chosen: Ints) -> Floats:
+def border_points(index: Ints, cover: Floats, boxes: Floats, chosen: Ints) -> Floats:
     """(N, 3) points about the segments that `chosen` marks: u, v in pixels, and 1 where the stage lies beyond.
 
     Elsewhere another body or the frame's edge lies beyond, and the true outline may be further out.
     """
     rows, columns = index.shape
     points, count = np.empty((8 * (rows + columns), 3)), 0
-    for v in range(rows):
-        for u in range(columns):
+    left, top, right, bottom = columns, rows, 0, 0
+    for i in range(len(boxes)):
+        if chosen[i]:
+            left, top = min(left, int(boxes[i, 0]) // CELL), min(top, int(boxes[i, 1]) // CELL)
+            right, bottom = max(right, int(boxes[i, 2]) // CELL), max(bottom, int(boxes[i, 3]) // CELL)
+    for v in range(top, bottom):
+        for u in range(left, right):
             if index[v, u] < 0 or not chosen[index[v, u]]:
                 continue
             for dv, du in _NEIGHBOURS:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QProgressBar, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QProgressBar, QWidget
 
 from adept_core.study.assignment import Groups
 from adept_gui import study_tasks
 from adept_gui.models.worker import Job, Worker
-from adept_gui.views.widgets import Part, button, column, label, row, table
+from adept_gui.views.widgets import Part, add_row, button, column, label, row, table
 
 
 class NewStudyDialog(QDialog):
@@ -65,11 +65,10 @@ class NewStudyDialog(QDialog):
     def _offer(self, items: list[tuple[Groups, dict[str, Path], list[str], list[str]]]) -> None:
         self._groups, self._paths, missing, chosen = items[0]
         self._missing = f" {len(missing)} listed clips are missing." * bool(missing)
-        rows = []
-        for name, group in self._groups.items():
-            rows.append(QTreeWidgetItem([name, group[0].scenario, group[0].shape_class, str(len(group))]))
-            rows[-1].setCheckState(0, Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked)
-        self.groups.addTopLevelItems(rows)
+        with QSignalBlocker(self.groups):
+            for name, group in self._groups.items():
+                item = add_row(self.groups, name, name, group[0].scenario, group[0].shape_class, str(len(group)))
+                item.setCheckState(0, Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked)
         self._count()
 
     def _chosen(self) -> list[str]:

@@ -49,6 +49,7 @@ class StudyWindow(QMainWindow):
         self.banner, self.design, self.results = Banner(), DesignTab(study), ResultsTab()
         self.people, self.sample = table("Participant", "Status", "Ratings", "Started", "Excluded"), QComboBox()
         self.sample.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.sample.setPlaceholderText("none yet")
         self.sample.activated.connect(self.refresh)
         self.design.failed.connect(self.banner.add)
         self.design.saved.connect(self._redesigned)
@@ -143,7 +144,7 @@ class StudyWindow(QMainWindow):
         self.design.show_frozen(roster.frozen)
         self.sample.clear()
         self.sample.addItems(roster.samples)
-        self.sample.setCurrentText(roster.sample)
+        self.sample.setCurrentIndex(self.sample.findText(roster.sample))
         self.people.clear()
         self._people = [person for person, _, _ in roster.people]
         for person, rated, excluded in roster.people:

@@ -35,6 +35,7 @@ QToolButton {{ border: none; border-radius: 4px; padding: 3px 5px; }}
 QToolButton:hover {{ background: {line}; }}
 QToolButton:checked {{ background: {highlight}; }}
 QToolButton::menu-indicator {{ image: none; }}
+QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; }}
 QProgressBar {{ border: none; background: {line}; border-radius: 2px; max-height: 4px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
 QLabel[tone="muted"], QLabel[tone="heading"] {{ color: {muted}; }}
