@@ -1,5 +1,6 @@
 """Running independent jobs on the machine's cores, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _one_at_a_time = threading.Lock()
 Jobs = int | str | None  # so many local processes, a Dask scheduler's address, or one process for each core
 _CONNECT_S = 15
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's default, a fifth of importing torch is spent on collecting
 _MOST_DEFAULT_JOBS = 16  # each takes about half a gigabyte
 
 
@@ -49,6 +51,7 @@ def _start_worker(lifeline: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     use_one_thread()
 
 

@@ -26,7 +26,7 @@ class Predictor:
     perceives = True
 
     def __init__(self, name: str, weights: Path) -> None:
-        self._network = for_inference(load_weights(NETWORKS[name](), weights))
+        self._network = for_inference(load_weights(NETWORKS[name](), weights), torch.device("cpu"), torch.float32)
         self._past: deque[_Moment] = deque()
 
     def _ago(self, now_s: float, span_s: float) -> _Moment | None:

@@ -56,7 +56,8 @@ def _video_frames(path: Path, enough: int | None) -> Iterator[Frame]:
             turns = round(frame.rotation / 90)
             shrink = max(1, int(math.sqrt(frame.width * frame.height / enough / _SPARE_PIXELS))) if enough else 1
             size = frame.width // shrink, frame.height // shrink
-            picture = reformatter.reformat(frame, *size, "rgb24", interpolation="AREA" if shrink > 1 else None)
+            method = "AREA" if shrink > 1 else None
+            picture = reformatter.reformat(frame, *size, "rgb24", interpolation=method, threads=1)
             rgb = np.ascontiguousarray(np.rot90(picture.to_ndarray(), turns), np.uint8)
             original = frame.width, frame.height
             yield Frame(time_s, rgb, *((1 / aspect, original[::-1]) if turns % 2 else (aspect, original)))

@@ -35,7 +35,7 @@ def crop(rgb: Image, segments: Segments, segment: int) -> Image:
     origin = (box[:2] + box[2:]) / 2 - (CROP_SIZE - 0.5) * step
 
     def sample(image: ArrayLike, cell: int, flags: int, outside: int) -> Image:
-        matrix = np.c_[np.eye(2) * step / cell, origin / cell - 0.5]
+        matrix = np.array([[step, 0, origin[0] - cell / 2], [0, step, origin[1] - cell / 2]]) / cell
         size, flags = (2 * CROP_SIZE, 2 * CROP_SIZE), flags | cv2.WARP_INVERSE_MAP
         return np.asarray(cv2.warpAffine(np.asarray(image), matrix, size, flags=flags, borderValue=(outside,) * 3))
 

@@ -7,7 +7,15 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from adept_core.perception.networks import Conv, Network, Segmenter
 
 
-def for_inference(network: Network) -> Network:
+def for_inference(network: Network, device: torch.device, dtype: torch.dtype) -> Network:
+    _fold(network)
+    network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if device.type == "cpu" and dtype == torch.bfloat16:
+        _pack(network)
+    return network
+
+
+def _fold(network: nn.Module) -> None:
     """Fold a network's batch norms into its convolutions."""
     network.eval().requires_grad_(False)
     for block in list(network.modules()):
@@ -22,7 +30,6 @@ def for_inference(network: Network) -> Network:
         assert isinstance(norm, nn.BatchNorm2d)
         network.look, network.motion = (fuse_conv_bn_eval(conv, norm) for conv in (network.look, network.motion))
         network.motion.bias, first[0] = None, nn.Identity()
-    return network
 
 
 class _Packed(nn.Module):
@@ -40,10 +47,10 @@ class _Packed(nn.Module):
         return out
 
 
-def pack(network: nn.Module) -> None:
+def _pack(network: nn.Module) -> None:
     """For a folded network on an x86 processor."""
     for name, child in network.named_children():
         if isinstance(child, Conv | nn.Conv2d):
             setattr(network, name, _Packed(child[0], True) if isinstance(child, Conv) else _Packed(child, False))
         else:
-            pack(child)
+            _pack(child)

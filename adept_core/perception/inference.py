@@ -8,11 +8,12 @@ import torch
 
 from adept_core.arrays import Floats, Image, Records
 from adept_core.perception import derender
-from adept_core.perception.fusing import for_inference, pack
+from adept_core.perception.fusing import for_inference
 from adept_core.perception.networks import (
     Derenderer,
     Segmenter,
     best_device,
+    channels_first,
     fast_dtype,
     load_weights,
     segmenter_inputs,
@@ -22,7 +23,7 @@ from adept_core.scene.camera import Camera
 
 
 def crops_to_tensor(crops: torch.Tensor, device: torch.device) -> torch.Tensor:
-    return crops.to(device).permute(0, 3, 1, 2).float() / 64 - 1
+    return channels_first(crops, device, torch.float32) / 64 - 1
 
 
 class TrainedSegmenter:
@@ -31,16 +32,13 @@ class TrainedSegmenter:
     ) -> None:
         self._device = device or best_device()
         self._dtype = fast_dtype(self._device)
-        network = for_inference(load_weights(Segmenter(), folder, adapted))
-        self._network = network.to(self._device, self._dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if self._device.type == "cpu" and self._dtype == torch.bfloat16:
-            pack(self._network)
+        self._network = for_inference(load_weights(Segmenter(), folder, adapted), self._device, self._dtype)
 
     @torch.inference_mode()
     def logits(self, rgb: Image, change: Floats) -> Floats:
         """(5, rows, columns). `change` is the frame at half its size, less the running background."""
-        frames, changes = (torch.tensor(image[None], device=self._device) for image in (rgb, change))
-        logits = self._network(*segmenter_inputs(frames, changes, self._dtype))[0]
+        inputs = (torch.from_numpy(planes[None]) for planes in segmenter_inputs(rgb, change))
+        logits = self._network(*(channels_first(planes, self._device, self._dtype) for planes in inputs))[0]
         return np.asarray(logits.float().contiguous().cpu())
 
     def __call__(self, rgb: Image, small: Image, change: Floats) -> Segments:
@@ -50,8 +48,7 @@ class TrainedSegmenter:
 class TrainedDerenderer:
     def __init__(self, folder: Path) -> None:
         self._device = best_device()
-        network = for_inference(load_weights(Derenderer(), folder))
-        self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network = for_inference(load_weights(Derenderer(), folder), self._device, torch.float32)
 
     @torch.inference_mode()
     def __call__(self, rgb: Image, camera: Camera, segments: Segments, chosen: list[int]) -> Floats:

@@ -4,18 +4,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn import functional
 
-from adept_core.arrays import Records
+from adept_core.arrays import Floats, Image, Records
 from adept_core.errors import InputError
+from adept_core.kernels import kernel
 
 CLASSES = 4  # stage, object, screen, wall; one more output channel marks where two bodies touch
 CELL = 2  # pixels of a frame to a cell of the segmenter's output
 COARSEST = 32
+
+_LIGHT = 0.4 * (np.sqrt(np.arange(256, dtype=np.float32) + 8) - 11)  # a square root spreads the dark levels out
+_STEPS = 8  # of the next table, to a level
+_SQUASH = np.tanh(np.linspace(-256, 256, 512 * _STEPS + 1, dtype=np.float32) / 24)
 
 CROP_SIZE, CROP_CHANNELS, CROP_FEATURES = 32, 6, 8
 ATTRIBUTES = 9  # see `derender.py`
@@ -60,12 +67,27 @@ class Segmenter(nn.Module):
         return functional.pixel_shuffle(self.head(x), 2)[:, :, : height // CELL, : width // CELL]
 
 
-def segmenter_inputs(frames: Tensor, changes: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    """From (B, H, W, 3) RGB, and at half that size its difference from the running background."""
-    light = frames.float().add_(8).sqrt_().sub_(11).mul_(0.4)  # a square root spreads the dark levels out
-    squashed = changes.to(dtype).div(24).tanh()
-    size = squashed.square() @ squashed.new_ones(3, 1)
-    return light.to(dtype).permute(0, 3, 1, 2), torch.cat([squashed, size.sqrt()], 3).permute(0, 3, 1, 2)
+@kernel
+def _squashed(change: Floats, table: Floats) -> Floats:
+    rows, columns, _ = change.shape
+    planes = np.empty((rows, columns, 4), np.float32)
+    for v in range(rows):
+        for u in range(columns):
+            size = np.float32(0)
+            for k in range(3):
+                planes[v, u, k] = value = table[int(change[v, u, k] * _STEPS + (256 * _STEPS + 0.5))]
+                size += value * value
+            planes[v, u, 3] = np.sqrt(size)
+    return planes
+
+
+def segmenter_inputs(rgb: Image, change: Floats) -> tuple[Floats, Floats]:
+    """From a frame, and at half its size its difference from the running background. Channels come last."""
+    return np.asarray(cv2.LUT(rgb, _LIGHT)), _squashed(np.ascontiguousarray(change, np.float32), _SQUASH)
+
+
+def channels_first(images: Tensor, device: torch.device, dtype: torch.dtype) -> Tensor:
+    return images.to(device, dtype, non_blocking=True).permute(0, 3, 1, 2)
 
 
 class Derenderer(nn.Module):

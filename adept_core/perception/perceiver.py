@@ -118,12 +118,12 @@ class Perceiver:
         stage.background.update(change, segments.cover, dt)
         self._framer.mark_bodies(segments.cover)
 
-        objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
+        kinds, objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
         fragments = self._fragments(segments, objects, detections)
         if fragments.any():
             segments = segments.merged(fragments)
-            objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
-        self._last_kinds, self._last_boxes = self._kinds(segments, dt), segments.boxes
+            kinds, objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
+        self._last_kinds, self._last_boxes = kinds, segments.boxes
         self._label(detections, time_s)
 
         others = [i for i in range(len(segments)) if i not in objects]
@@ -142,25 +142,24 @@ class Perceiver:
 
     def _kinds(self, segments: Segments, dt: float) -> Floats:
         """(N, 2) each segment's mean chance of being an object, and over how long. Kinds seldom change."""
-        kinds = np.c_[segments.kinds[:, OBJECT], np.full(len(segments), dt)]
+        now, (chance, age_s) = segments.kinds[:, OBJECT], np.zeros((2, len(segments)))
         if len(self._last_boxes) and len(segments):
             overlap = _overlap(segments.boxes, self._last_boxes)
             chance, age_s = self._last_kinds[overlap.argmax(axis=1)].T
             age_s = np.minimum(age_s, _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
-            kinds = np.c_[(chance * age_s + kinds[:, 0] * dt) / (age_s + dt), age_s + dt]
-        return np.asarray(kinds)
+        return np.array([(chance * age_s + now * dt) / (age_s + dt), age_s + dt]).T
 
     def _detect(
         self, rgb: Image, camera: Camera, segments: Segments, occluders: OccluderTracker, dt: float
-    ) -> tuple[list[int], Records]:
-        """The segments that are objects, largest first, and their detections."""
-        objectness = self._kinds(segments, dt)[:, 0]
-        objects = [i for i in range(len(segments)) if occluders.is_object(segments, i, objectness[i], dt)]
+    ) -> tuple[Floats, list[int], Records]:
+        """The segments' kinds; those that are objects, largest first; and their detections."""
+        kinds = self._kinds(segments, dt)
+        objects = [i for i in range(len(segments)) if occluders.is_object(segments, i, kinds[i, 0], dt)]
         objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
         derendered = self._derendered(segments, objects, partial(self._derender, rgb, camera, segments))
         outputs = zip(objects, derendered, strict=True)
         found = {i: derender.detection(output, segments, i) for i, output in outputs if output[derender.REAL] > 0}
-        return list(found), np.array(list(found.values()), DETECTION)
+        return kinds, list(found), np.array(list(found.values()), DETECTION)
 
     @staticmethod
     def _fragments(segments: Segments, objects: list[int], detections: Records) -> Floats:

@@ -73,7 +73,7 @@ class Resegmenter:
         if wide:
             rows, columns = _span(top, high, small.shape[0]), _span(left, wide, small.shape[1])
             part = rgb[CELL * rows.start : CELL * rows.stop, CELL * columns.start : CELL * columns.stop]
-            fresh = self._segmenter.logits(np.ascontiguousarray(part), np.ascontiguousarray(change[rows, columns]))
+            fresh = self._segmenter.logits(part, change[rows, columns])
             np.copyto(self._logits[:, rows, columns], fresh, where=stale[rows, columns].view(bool))
             cv2.copyTo(small, stale, self._read)
         return bool(wide)

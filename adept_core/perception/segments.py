@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -36,18 +37,18 @@ class Segments:
     def cells(self) -> Floats:
         return self.sums[:, 0]
 
-    @property
+    @cached_property
     def kinds(self) -> Floats:
         """(N, 3) chances of OBJECT, SCREEN and WALL."""
         return np.asarray(self.sums[:, 1:4] / self.sums[:, 1:4].sum(axis=1, keepdims=True))
 
-    @property
+    @cached_property
     def rgb(self) -> Floats:
         return self.sums[:, 4:7] / self.sums[:, 7:]
 
     def fingerprint(self, segment: int) -> bytes:
         """It stays the same for as long as a segment's logits do."""
-        return self.boxes[segment].tobytes() + self.sums[segment, :4].tobytes()
+        return b"".join((self.boxes[segment].tobytes(), self.sums[segment, :4].tobytes()))
 
     def same_paint(self) -> Floats:
         """(N, N)"""
@@ -56,13 +57,13 @@ class Segments:
 
     def merged(self, together: Floats, min_cells: int = 0) -> "Segments":
         """Join the pairs that an (N, N) matrix marks, and drop what is then too small."""
+        if not together.any() and (self.cells >= min_cells).all():
+            return self
         group = np.arange(len(self))
         for i, j in np.argwhere(together):
             group[group == group[j]] = group[i]
         members = group == np.unique(group)[:, None]
         members = members[members @ self.cells >= min_cells]
-        if len(members) == len(self):
-            return self
         renumbered = np.r_[(np.arange(len(members)) + 1) @ members - 1, -1].astype(np.int8)
         boxes = [(*self.boxes[m, :2].min(axis=0), *self.boxes[m, 2:].max(axis=0)) for m in members]
         borders = (members @ self.borders.transpose(2, 0, 1) @ members.T).transpose(1, 2, 0)
@@ -71,7 +72,8 @@ class Segments:
     def outlines(self, segment: int) -> list[Ints]:
         """Polygons in pixels."""
         left, top, right, bottom = (self.boxes[segment] // CELL).astype(int)
-        mask = np.pad(self.index[top:bottom, left:right] == segment, 1).view(np.uint8) * np.uint8(255)
+        mask = np.zeros((bottom - top + 2, right - left + 2), np.uint8)
+        mask[1:-1, 1:-1] = (self.index[top:bottom, left:right] == segment) * np.uint8(255)
         smooth = cv2.blur(cv2.resize(mask, None, fx=CELL, fy=CELL), (3, 3)) > 100
         corner = (int(left - 1) * CELL, int(top - 1) * CELL)
         rings = cv2.findContours(smooth.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=corner)[0]
@@ -155,7 +157,8 @@ def find_segments(logits: Floats, small: Image) -> Segments:
     pieces = Segments(*_pieces(logits, small))
     length, contact = pieces.borders.transpose(2, 0, 1)
     # Where the class changes with no contact in sight, the segmenter is in two minds about one body.
-    return pieces.merged((contact < _MERGE_BELOW_CONTACT * length) & pieces.same_paint(), _MIN_CELLS)
+    seamless = contact < _MERGE_BELOW_CONTACT * length
+    return pieces.merged(seamless & pieces.same_paint() if seamless.any() else seamless, _MIN_CELLS)
 
 
 @kernel

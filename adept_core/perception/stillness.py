@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from adept_core.arrays import Floats, Image, Records
@@ -24,8 +25,8 @@ def _patch(small: Image, detection: Records) -> Image:
 
 
 def _unchanged(then: Image, now: Image) -> bool:
-    values = then.astype(np.float32)
-    return bool(np.square(values - now).mean() < _UNLIKE_SHARE**2 * values.var(axis=(0, 1)).mean())
+    deviations = np.asarray(cv2.meanStdDev(then)[1]).ravel()
+    return bool(3 * cv2.norm(then, now, cv2.NORM_L2SQR) < _UNLIKE_SHARE**2 * then.size * (deviations @ deviations))
 
 
 def _touching(box: Floats, boxes: Floats) -> bool:

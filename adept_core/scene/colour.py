@@ -1,6 +1,7 @@
 """Comparing and naming the colours of bodies."""
 
 import colorsys
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +22,7 @@ def tint(rgb: ArrayLike) -> Floats:
 
 def paint_distance(a: ArrayLike, b: ArrayLike) -> float:
     """Between two RGB colours' tints."""
-    return float(np.linalg.norm(tint(a) - tint(b)))
+    return math.dist(*tint(np.array([a, b])).tolist())
 
 
 def colour_name(rgb: ArrayLike) -> str:

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
-from adept_core.perception.networks import CELL, CLASSES, Segmenter, fast_dtype, segmenter_inputs
+from adept_core.perception.networks import CELL, CLASSES, Segmenter, channels_first, fast_dtype, segmenter_inputs
 from adept_core.perception.training.hardships import harden
 from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import CROP_HEIGHT, CROP_WIDTH, Sample, partly_absorbed
@@ -37,8 +37,8 @@ def _recolouring(rng: Generator) -> Floats:
     return np.asarray(np.c_[gain * (saturation * channels + (1 - saturation) / 3), np.full(3, rng.uniform(-10, 20))])
 
 
-def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Image, Floats, Image]:
-    """A crop, its change, and for each cell the share of each class, of contact, and of nearness to an outline."""
+def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Floats, Floats, Image]:
+    """The inputs for a crop, and for each cell the share of each class, of contact, and of nearness to an outline."""
     (rgb, ids), background, kinds = sample.decode(), sample.background(), sample.truth["kind"].tolist()
     if hard and rng.random() < 0.2:  # from nearer by
         size = (np.array(background.shape[1::-1]) * rng.uniform(1.1, 1.7)).astype(int)
@@ -74,7 +74,7 @@ def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Image, Floats,
     planes = [*(classes == k for k in range(CLASSES)), contact, outline]
     size = (_WIDTH // CELL, _HEIGHT // CELL)
     target = [cv2.resize(plane.view(np.uint8) * np.uint8(255), size, interpolation=cv2.INTER_AREA) for plane in planes]
-    return rgb, partly_absorbed(halved(rgb), before, rng), np.stack(target)
+    return *segmenter_inputs(rgb, partly_absorbed(halved(rgb), before, rng)), np.stack(target)
 
 
 def _draw(samples: list[Sample], size: int, hard_share: float, rng: Generator) -> tuple[Tensor, ...]:
@@ -83,10 +83,10 @@ def _draw(samples: list[Sample], size: int, hard_share: float, rng: Generator) -
 
 
 def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
-    frames, changes, targets = (field.to(device, non_blocking=True) for field in batch)
-    target = targets.float() / 255
+    inputs = (channels_first(planes, device, fast_dtype(device)) for planes in batch[:2])
+    target = batch[2].to(device, non_blocking=True).float() / 255
     shares, contact, outline = target[:, :CLASSES], target[:, CLASSES], target[:, CLASSES + 1]
-    logits = network(*segmenter_inputs(frames, changes, fast_dtype(device))).float().contiguous()
+    logits = network(*inputs).float().contiguous()
     # Objects and outlines are few of the cells, and nearly all of what matters.
     weight = (1 + 3 * outline + 2 * shares[:, 1]) * (shares.sum(dim=1) > 0.99)
     class_loss = -(shares * functional.log_softmax(logits[:, :CLASSES], dim=1)).sum(dim=1)
