@@ -8,6 +8,7 @@ install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	command -v c++ >/dev/null || sh tools/system-libraries.sh --compiler
 	$(BIN)/pip install --constraint constraints.txt --editable ".[stimuli,cluster,dev]"
 	touch $@
 

@@ -7,14 +7,12 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
 
 from adept_core.files import cache_folder
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Every fast-math flag but those that assume away infinities: log weights use them.
 _OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy"}
@@ -28,7 +26,7 @@ def _cache_folder(package: Path) -> str:
     return str(cache_folder() / "kernels" / f"{package.name}-{digest[:12]}")
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
@@ -46,7 +44,7 @@ def compile_aside(compiled: Callable[..., Any], module: str) -> Callable[[], obj
     return subprocess.Popen([sys.executable, "-m", module], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a function that allocates no arrays. From Python it stays plain Python."""
     # Reference counting of array arguments would cost more than most helpers' own work.
     return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))

@@ -12,11 +12,13 @@ from functools import partial
 from importlib.util import find_spec
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
+
+lazy import cv2
+lazy import distributed
 
 from adept_core.errors import InputError
 
-T = TypeVar("T")
 _one_at_a_time = threading.Lock()
 Jobs = int | str | None  # so many local processes, a Dask scheduler's address, or one process for each core
 _CONNECT_S = 15
@@ -28,15 +30,13 @@ def workers_for(jobs: Jobs, tasks: int) -> int:
     """How many processes `run_jobs` uses. With one, it is the caller's own."""
     if isinstance(jobs, str):
         return sys.maxsize
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return min(jobs or min(cores, _MOST_DEFAULT_JOBS), tasks)
 
 
 def use_one_thread() -> None:
     """For a process that has yet to import torch. On small frames, more threads only get in each other's way."""
     os.environ["OMP_NUM_THREADS"] = "1"
-    import cv2
-
     cv2.setNumThreads(1)
 
 
@@ -55,21 +55,19 @@ def _start_worker(lifeline: Connection) -> None:
     use_one_thread()
 
 
-def _on_worker(function: Callable[..., T], folder: str, job: tuple[Any, ...]) -> T:
+def _on_worker[T](function: Callable[..., T], folder: str, job: tuple[Any, ...]) -> T:
     with _one_at_a_time:  # the jobs hold Python's lock, and the working folder is the whole process's
         use_one_thread()
         os.chdir(folder)
         return function(*job)
 
 
-def _run_on_cluster(
+def _run_on_cluster[T](
     function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], address: str
-) -> Generator[tuple[int, T], None, None]:
+) -> Generator[tuple[int, T]]:
     """The workers must see the same files. Dask gives a dead worker's jobs to another."""
     if not find_spec("distributed"):
         raise InputError('--scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"')
-    import distributed
-
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -84,9 +82,9 @@ def _run_on_cluster(
             raise InputError(f"the cluster gave up ({error}); run the command again to resume") from error
 
 
-def run_jobs(
+def run_jobs[T](
     function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], jobs: Jobs = None
-) -> Generator[tuple[int, T], None, None]:
+) -> Generator[tuple[int, T]]:
     """Yield each job's index and result as it ends. Closing the generator stops the rest at once."""
     if isinstance(jobs, str):
         yield from _run_on_cluster(function, arguments, jobs)

@@ -171,7 +171,7 @@ class Settings(_Section):
     search: Search = Search()
     score: Score = Score()
 
-    def changed(self, **fields: object) -> "Settings":
+    def changed(self, **fields: object) -> Settings:
         """A copy with some top-level fields replaced. None keeps a field as it is."""
         try:
             return Settings.model_validate(dict(self) | {k: v for k, v in fields.items() if v is not None})

@@ -5,22 +5,17 @@ import gc
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from PySide6.QtCore import QTimer
+lazy from PySide6.QtWidgets import QApplication
 
 from adept_gui.display import require_display
-
-if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
-
-    from adept_gui.window import MainWindow
+lazy from adept_core.errors import describe_failure
+lazy from adept_gui.commands import DEMO
+lazy from adept_gui.window import MainWindow
 
 
-def create_window(fps: float | None) -> tuple["QApplication", "MainWindow"]:
-    from PySide6.QtWidgets import QApplication
-
-    from adept_core.errors import describe_failure
-    from adept_gui.window import MainWindow
-
+def create_window(fps: float | None) -> tuple[QApplication, MainWindow]:
     application = QApplication(sys.argv[:1])
     window = MainWindow(fps)
 
@@ -46,10 +41,6 @@ def main() -> None:
     parser.add_argument("--fps", type=float, help="frame rate of image folders (default: 25)")
     arguments = parser.parse_args()
     require_display()
-
-    from PySide6.QtCore import QTimer
-
-    from adept_gui.commands import DEMO
 
     application, window = create_window(arguments.fps)
     QTimer.singleShot(0, lambda: window.commands.open_paths(arguments.clips or [DEMO]))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,10 +15,13 @@ from adept_core.clips.clip import find_clips
 from adept_core.clips.frames import read_frames, read_image, resized
 from adept_core.scene.profile import Profile
 from adept_gui.tasks import Task
-
-if TYPE_CHECKING:
-    from adept_core.constraints.implication import Detectors
-    from adept_core.constraints.tracker import Tracker
+lazy from adept_core.constraints import implication, learning, tracker
+lazy from adept_core.constraints.implication import Detectors
+lazy from adept_core.constraints.learning import IMPLICATION, Lesson, teach
+lazy from adept_core.constraints.tracker import Tracker
+lazy from adept_core.perception.adaptation import adapt as adapting
+lazy from adept_core.perception.adaptation.footage import read_footage, segments_of
+lazy from adept_core.perception.inference import TrainedSegmenter
 
 _PREVIEW_FRAMES, _PREVIEW_PIXELS, _PREVIEW_STEP_S, _GLIMPSE_EVERY_S = 60, 420 * 280, 0.08, 0.7
 _COMPARED_FRAMES = 4
@@ -39,8 +42,6 @@ class Glimpse(NamedTuple):
 
 def _preview(images: bool, inputs: tuple[Path, ...], fps: float | None, seed: int) -> tuple[list[Image], Image]:
     """Some pictures to show, and the same as the network takes them."""
-    from adept_core.constraints import implication, learning, tracker
-
     if images:
         if inputs:
             files = implication.read_images(list(inputs))[0][:_PREVIEW_FRAMES]
@@ -62,9 +63,7 @@ def _preview(images: bool, inputs: tuple[Path, ...], fps: float | None, seed: in
     return [shown for shown, _ in pairs], np.stack([small for _, small in pairs])
 
 
-def _glimpse(learner: "Tracker | Detectors", pictures: Image) -> Glimpse:
-    from adept_core.constraints.tracker import Tracker
-
+def _glimpse(learner: Tracker | Detectors, pictures: Image) -> Glimpse:
     if isinstance(learner, Tracker):
         places, attention = learner.look(pictures)
         size = np.array(pictures.shape[2:0:-1])
@@ -77,8 +76,6 @@ def _glimpse(learner: "Tracker | Detectors", pictures: Image) -> Glimpse:
 
 def learn(law: str, inputs: tuple[Path, ...], out: Path, fps: float | None, seed: int, adversarial: bool) -> Task:
     """A Preview; each step's share and loss, with a Glimpse now and then; and lastly a sentence."""
-    from adept_core.constraints.learning import IMPLICATION, Lesson, teach
-
     shown, pictures = _preview(law == IMPLICATION, inputs, fps, seed)
     yield Preview(shown)
     due = 0.0
@@ -93,8 +90,6 @@ def learn(law: str, inputs: tuple[Path, ...], out: Path, fps: float | None, seed
 
 
 def apply_saved(saved: Path, inputs: tuple[Path, ...], out: Path, fps: float | None) -> Task:
-    from adept_core.constraints import implication, learning
-
     learner = learning.apply_saved(saved, inputs, out, fps)
     shown, pictures = _preview(saved.suffix == implication.SUFFIX, inputs, fps, 0)
     yield from (Preview(shown), _glimpse(learner, pictures), f"Wrote {out / 'track.csv'}.")
@@ -102,10 +97,6 @@ def apply_saved(saved: Path, inputs: tuple[Path, ...], out: Path, fps: float | N
 
 def adapt(request: Request, profile: Profile, frames: int, use_sam: bool, unlabelled: list[Path]) -> Task:
     """The share that is done, and lastly the weights with a picture of some frames before and after."""
-    from adept_core.perception.adaptation import adapt as adapting
-    from adept_core.perception.adaptation.footage import read_footage, segments_of
-    from adept_core.perception.inference import TrainedSegmenter
-
     steps = (
         adapting.adapt_to_laws(unlabelled, request.weights, request.fps)
         if unlabelled

@@ -17,6 +17,9 @@ from adept_core.study.ratings import load_ratings
 from adept_core.study.results import Comparison, HumanResults, compare, human_results
 from adept_core.study.store import Person
 from adept_gui.tasks import Task, analyse
+lazy from adept_core.analysis.plots import figure_bytes
+lazy from adept_core.study import report
+lazy from adept_core.study.export import export_study
 
 
 class Roster(NamedTuple):
@@ -72,9 +75,6 @@ def results(
     place: Path, sample: str | None, like: Request, models: list[str], files: list[Path], out: Path | None = None
 ) -> Task:
     """People's results come at once, and again with the model's when it has scored the clips."""
-    from adept_core.analysis.plots import figure_bytes
-    from adept_core.study import report
-
     study = Study.open(place)
     if not (sample := _existing(study, sample)):
         return
@@ -102,8 +102,6 @@ def results(
 
 
 def export(place: Path, sample: str | None, out: Path) -> Task:
-    from adept_core.study.export import export_study
-
     export_study(study := Study.open(place), load_ratings(study, sample), out)
     yield f"Wrote the ratings to {out}"
 

@@ -17,8 +17,13 @@ from adept_core.analysis.pipeline import run
 from adept_core.analysis.record import Analysis
 from adept_core.analysis.request import Request
 from adept_core.errors import InputError, describe_failure
+lazy from adept_core.analysis.export import export_analysis
+lazy from adept_core.stimuli import require_simulator, sets
+lazy from adept_core.stimuli.scenario import scenario_files
+lazy from adept_core.stimuli.sets import plan
+lazy from adept_core.stimuli.shapes import unseen_shapes
 
-Task = Generator[Any, None, None]
+Task = Generator[Any]
 _BATCH_S, _BATCH_ITEMS = 0.05, 40
 _NICENESS = 3  # the window comes first
 
@@ -79,8 +84,6 @@ def look_up(like: Request, clips: list[Path]) -> Task:
 
 def export(request: Request, out: Path, layers: Collection[Layer]) -> Task:
     """The share that is done."""
-    from adept_core.analysis.export import export_analysis
-
     results = []
     for result in run(request):
         results.append(result)
@@ -91,28 +94,17 @@ def export(request: Request, out: Path, layers: Collection[Layer]) -> Task:
 
 def list_stimuli() -> Task:
     """The built-in scenario files and shapes."""
-    from adept_core.stimuli import require_simulator
-
     require_simulator()
-    from adept_core.stimuli.scenario import scenario_files
-    from adept_core.stimuli.shapes import unseen_shapes
-
     yield [path.stem for path in scenario_files(["paper", "further", "intphys"])], unseen_shapes(16)
 
 
 def preview_stimuli(scenario: str, shape: str, seed: int, vary: bool) -> Task:
     """The name and a strip of pictures for each clip."""
-    from adept_core.stimuli.scenario import scenario_files
-    from adept_core.stimuli.sets import plan
-
     yield from plan(scenario_files([scenario])[:1], [shape], range(seed, seed + 1), vary)[0].preview()
 
 
 def make_stimuli(scenario: str, shapes: list[str], seeds: range, vary: bool, out: Path) -> Task:
     """The share that is done."""
-    from adept_core.stimuli import sets
-    from adept_core.stimuli.scenario import scenario_files
-
     draws = sets.plan(scenario_files([scenario]), shapes, seeds, vary)
     for done, _ in enumerate(sets.make_stimuli(draws, out, jobs=1), 1):
         yield done / len(draws)

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Make sure that the libraries Qt needs on Linux are there; with --xvfb, a virtual screen too.
+# With --compiler, only what builds PyBullet.
 set -eu
 [ "$(uname)" = Linux ] || exit 0
 if ! command -v dpkg-query >/dev/null; then
@@ -11,6 +12,7 @@ wanted="libegl1 libgl1 libgl1-mesa-dri libdbus-1-3 libfontconfig1 fonts-dejavu-c
     libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xinerama0
     libxcb-image0 libxcb-render-util0"
 [ "${1:-}" = --xvfb ] && wanted="$wanted xvfb xauth"
+[ "${1:-}" = --compiler ] && wanted="g++"
 
 missing=""
 for package in $wanted; do

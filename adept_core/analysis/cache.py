@@ -60,7 +60,7 @@ def _fetch(key: str, *names: str) -> tuple[Any, list[Iterator[Records]]] | None:
             parts = [iter(np.split(arrays[name], arrays[f"{name}_ends"][:-1])) for name in names]
             plain = json.loads(arrays["plain"].tobytes())
         os.utime(_path(key))
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+    except OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error:
         return None
     return plain, parts
 

@@ -15,6 +15,9 @@ from adept_core.errors import InputError
 from adept_core.scene.belief import Belief, Prediction
 from adept_core.settings import Settings
 from adept_core.tables import read_numbers, read_table
+lazy from adept_core.baselines.predictor import Predictor
+lazy from adept_core.constraints.tracker import Tracker
+lazy from adept_core.reasoning.reasoner import Reasoner
 
 ADEPT, BASELINES = "adept", ("encoder-decoder", "gan", "lstm")
 ENTRY_POINTS = "adept_studio.models"
@@ -105,21 +108,14 @@ def _replayed(path: Path, clip: Path) -> Iterator[float]:
 
 
 def make_model(model: str, settings: Settings, weights: Path, clip: Path) -> SurpriseModel:
-    # Imported here: torch and the kernels are slow to load.
     if model == ADEPT:
-        from adept_core.reasoning.reasoner import Reasoner
-
         return Reasoner(settings)
     if model in BASELINES:
-        from adept_core.baselines.predictor import Predictor
-
         return Predictor(model, weights / BASELINE_FOLDER)
     if is_traces(model):
         values = _replayed(Path(model), clip)
         return lambda frame: next(values)
     if _is_tracker(model):
-        from adept_core.constraints.tracker import Tracker
-
         return Tracker.load(Path(model)).residuals()
     made: SurpriseModel = _plug_in(model)()
     return made

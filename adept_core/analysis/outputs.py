@@ -13,6 +13,7 @@ from adept_core.analysis.request import program_version
 from adept_core.files import write_table, write_whole
 from adept_core.scene import cuboid
 from adept_core.scene.camera import project
+lazy from adept_core.analysis.plots import save_figure, trace_figure
 
 RECORD = "analysis.json"
 _FILES = ("trace.csv", "objects.csv", "events.csv", "trace.png")
@@ -56,8 +57,6 @@ def _object_rows(result: FrameResult) -> Iterator[tuple[object, ...]]:
 
 def write_outputs(folder: Path, name: str, analysis: Analysis) -> None:
     """The record comes last, so a folder that has one is complete."""
-    from adept_core.analysis.plots import save_figure, trace_figure  # Matplotlib takes a while to import
-
     request, (trace, objects, events, plot) = analysis.request, (folder / file for file in _FILES)
     (folder / RECORD).unlink(missing_ok=True)
     columns = range(len(analysis.frames)), analysis.time_s, analysis.surprise, analysis.nll
@@ -91,5 +90,5 @@ def read_record(folder: Path) -> tuple[str, Summary] | None:
         return (
             (record["key"], Summary(**record["summary"])) if all((folder / file).exists() for file in _FILES) else None
         )
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None

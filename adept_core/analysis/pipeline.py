@@ -17,6 +17,9 @@ from adept_core.scene.camera import orbit_camera
 from adept_core.scene.observation import WORKING_MULTIPLE, WORKING_PIXELS, Observation
 from adept_core.scene.profile import read_profile
 from adept_core.settings import Settings
+lazy from adept_core.analysis.oracle import observe_truth
+lazy from adept_core.perception.framing import UnsuitableFootage
+lazy from adept_core.perception.perceiver import Perceiver
 
 _ADEPT_CAMERA = orbit_camera()
 Where = str | os.PathLike[str]
@@ -33,15 +36,9 @@ class Options(TypedDict, total=False):
 
 
 def _perceive(request: Request) -> Iterator[Observation]:
-    # Imported here: a cached clip needs neither torch nor the kernels.
     if request.true_states:
-        from adept_core.analysis.oracle import observe_truth
-
         yield from observe_truth(request.clip, request.fps)
         return
-    from adept_core.perception.framing import UnsuitableFootage
-    from adept_core.perception.perceiver import Perceiver
-
     profile, adapted = read_profile(request.profile) if request.profile else (None, None)
     perceiver = Perceiver(request.weights, request.settings.additions.camera_estimate, profile, adapted)
     try:
@@ -88,10 +85,10 @@ def cached(request: Request) -> Analysis | None:
     )
     if not beliefs or not observations:
         return None
-    return Analysis(request, tuple(map(FrameResult, range(len(beliefs)), observations, beliefs)))
+    return Analysis(request, tuple(map(FrameResult, range(len(beliefs)), observations, beliefs, strict=False)))
 
 
-def run(request: Request, use_cache: bool = True) -> Generator[FrameResult, None, None]:
+def run(request: Request, use_cache: bool = True) -> Generator[FrameResult]:
     """One result for each frame, as soon as it is known."""
     if use_cache and (analysis := cached(request)):
         yield from analysis.frames

@@ -172,7 +172,7 @@ class Summary(NamedTuple):
     source: str = ""
 
     @classmethod
-    def of(cls, name: str, analysis: Analysis) -> "Summary":
+    def of(cls, name: str, analysis: Analysis) -> Summary:
         event = analysis.main_event
         return cls(
             name,

@@ -7,6 +7,11 @@ import typer
 
 from adept_core.cli import common
 from adept_core.cli.common import console
+lazy from adept_core.analysis.export import check_target, export_analysis
+lazy from adept_core.analysis.pipeline import complete, make_request
+lazy from adept_core.clips.clip import find_clips
+lazy from adept_core.clips.frames import promised_frames
+lazy from adept_core.settings import Settings
 
 
 def analyze(
@@ -25,9 +30,6 @@ def analyze(
     cache: common.Cache = True,
 ) -> None:
     """Run the model on clips, and write each one's trace, beliefs and events."""
-    from adept_core.analysis.pipeline import make_request
-    from adept_core.clips.clip import find_clips
-
     chosen = common.read_settings(settings).changed(particles=particles, seed=seed)
     like = make_request(
         Path(), model=model, settings=chosen, fps=fps, weights=weights, profile=profile, true_states=true_states
@@ -55,10 +57,6 @@ def export(
     cache: common.Cache = True,
 ) -> None:
     """Make a figure, a film or the tables of one clip's analysis."""
-    from adept_core.analysis.export import check_target, export_analysis
-    from adept_core.analysis.pipeline import complete, make_request
-    from adept_core.clips.frames import promised_frames
-
     chosen = common.read_settings(settings).changed(particles=particles, seed=seed)
     request = make_request(
         clip, model=model, settings=chosen, fps=fps, weights=weights, profile=profile, true_states=true_states
@@ -75,6 +73,4 @@ def export(
 
 def print_settings() -> None:
     """Print every parameter of the model with its default, as TOML to edit and pass to --settings."""
-    from adept_core.settings import Settings
-
     typer.echo(Settings().to_toml(), nl=False)

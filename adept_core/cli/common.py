@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-if TYPE_CHECKING:
-    from adept_core.analysis.record import Summary
-    from adept_core.analysis.request import Request
-    from adept_core.settings import Settings
+lazy from adept_core.analysis.batch import analyze_all
+lazy from adept_core.analysis.models import ADEPT, BASELINES, check_model, model_title
+lazy from adept_core.analysis.record import Summary
+lazy from adept_core.analysis.request import Request
+lazy from adept_core.settings import Settings, load_settings
 
 _NAMES_SHOWN = 10
 # Users' text is never read as markup.
@@ -58,16 +59,12 @@ def percent_bar(title: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, completed=round(100 * share))
 
 
-def read_settings(file: Path | None) -> "Settings":
-    from adept_core.settings import Settings, load_settings
-
+def read_settings(file: Path | None) -> Settings:
     return load_settings(file) if file else Settings()
 
 
 def chosen_models(names: list[str] | None) -> dict[str, str]:
     """Each with a title of its own, which also names its folder."""
-    from adept_core.analysis.models import ADEPT, BASELINES, check_model, model_title
-
     models = (model for name in names or [ADEPT] for model in ((ADEPT, *BASELINES) if name == "all" else (name,)))
     titled: dict[str, str] = {}
     for model in dict.fromkeys(map(check_model, models)):
@@ -75,14 +72,12 @@ def chosen_models(names: list[str] | None) -> dict[str, str]:
     return titled
 
 
-def run_batch(paths: list[Path], like: "Request", out: Path, jobs: int | str | None, cache: bool) -> list["Summary"]:
+def run_batch(paths: list[Path], like: Request, out: Path, jobs: int | str | None, cache: bool) -> list[Summary]:
     """Analyse clips with a progress bar, and a line for each as it ends."""
-    from adept_core.analysis.batch import analyze_all
-
     with progress_bar() as bar:
         task = bar.add_task("Analysing", total=len(paths))
 
-        def report(done: float, summary: "Summary | None") -> None:
+        def report(done: float, summary: Summary | None) -> None:
             bar.update(task, completed=done)
             if summary and summary.error:
                 errors.print(f"[{done:g}/{len(paths)}] Error: {summary.error}", style="red")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.table import Table
@@ -11,14 +11,16 @@ from rich.table import Table
 from adept_core.cli import common
 from adept_core.cli.common import console
 from adept_core.errors import InputError
+lazy from adept_core.analysis.models import ADEPT
+lazy from adept_core.analysis.pipeline import make_request
+lazy from adept_core.clips.manifest import adept_entries, read_manifest
+lazy from adept_core.evaluation import intphys, metrics, sources
+lazy from adept_core.evaluation.metrics import Evaluation
+lazy from adept_core.evaluation.report import accuracy_table, write_report
+lazy from adept_core.settings import swept
 
-if TYPE_CHECKING:
-    from adept_core.evaluation.metrics import Evaluation
 
-
-def _report(evaluations: Mapping[str, "Evaluation"], out: Path) -> None:
-    from adept_core.evaluation.report import accuracy_table, write_report
-
+def _report(evaluations: Mapping[str, Evaluation], out: Path) -> None:
     gaps = write_report(out, evaluations)
     missing = dict.fromkeys(entry.clip for evaluation in evaluations.values() for entry in evaluation.missing)
     common.warn(f"Missing clips, listed in {out / 'missing.csv'}", list(missing))
@@ -66,12 +68,6 @@ def evaluate(
     cache: common.Cache = True,
 ) -> None:
     """Measure how often surprises outscore their controls, as in the paper's Table 1."""
-    from adept_core.analysis.models import ADEPT
-    from adept_core.analysis.pipeline import make_request
-    from adept_core.clips.manifest import adept_entries, read_manifest
-    from adept_core.evaluation import intphys, metrics, sources
-    from adept_core.settings import swept
-
     if scores and not folder:
         given = sources.read_scores(scores)
         if not (entries := read_manifest(clips) if clips else adept_entries(given)):

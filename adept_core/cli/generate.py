@@ -10,6 +10,14 @@ from adept_core.cli import common
 from adept_core.cli.common import console
 from adept_core.files import write_whole
 from adept_core.stimuli import require_simulator
+lazy from adept_core.analysis.models import BASELINE_FOLDER
+lazy from adept_core.analysis.request import SHIPPED_WEIGHTS
+lazy from adept_core.baselines import train as rivals
+lazy from adept_core.perception.adaptation import annotated
+lazy from adept_core.perception.training import train as training
+lazy from adept_core.stimuli.scenario import scenario_files
+lazy from adept_core.stimuli.sets import make_stimuli, plan
+lazy from adept_core.stimuli.shapes import unseen_shapes
 
 _TENTHS = 10
 _TUNING_FRAMES, _TUNING_STEPS = 4000, 2000
@@ -44,10 +52,6 @@ def stimuli(
 ) -> None:
     """Make surprise and control clips, with their true states and a manifest."""
     require_simulator()
-    from adept_core.stimuli.scenario import scenario_files
-    from adept_core.stimuli.sets import make_stimuli, plan
-    from adept_core.stimuli.shapes import unseen_shapes
-
     names = [*unseen_shapes(4 * (not shape) if shapes is None else shapes, seed), *(shape or [])]
     draws = plan(
         scenario_files(scenario or ["paper"]), list(dict.fromkeys(names)), range(seed, seed + seeds), vary, scale
@@ -80,8 +84,6 @@ def train(
     seed: Annotated[int, typer.Option(help="Of the scenes and the training.", min=0)] = 0,
 ) -> None:
     """Train perception or the baselines on generated scenes, or tune perception. Run it again to resume."""
-    from adept_core.analysis.models import BASELINE_FOLDER
-    from adept_core.analysis.request import SHIPPED_WEIGHTS
 
     def given(**sizes: int | None) -> dict[str, int]:
         return {name: size for name, size in sizes.items() if size}
@@ -97,20 +99,14 @@ def train(
                 console.print(f"{stage}: {done}/{total} {remark}")
 
         if fine_tune:
-            from adept_core.perception.adaptation import annotated
-
             sizes = frames or _TUNING_FRAMES, steps or _TUNING_STEPS
             figures = annotated.fine_tune(fine_tune, weights or SHIPPED_WEIGHTS, out, *sizes, seed, report)
         elif baselines:
             require_simulator()
-            from adept_core.baselines import train as rivals
-
             rival_plan = rivals.Plan(seed=seed, **given(scenes=scenes, steps=steps, validation_scenes=validation))
             figures = rivals.train(out / BASELINE_FOLDER, rival_plan, report)
         else:
             require_simulator()
-            from adept_core.perception.training import train as training
-
             amounts = given(frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps)
             amounts |= given(batch=batch, validation_frames=validation)
             figures = training.train(out, training.Plan(seed=seed, **amounts), report)

@@ -2,15 +2,17 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from adept_core.cli import common
 from adept_core.cli.common import console
-
-if TYPE_CHECKING:
-    from adept_core.constraints.learning import Lesson
+lazy from adept_core.analysis.request import SHIPPED_WEIGHTS
+lazy from adept_core.clips.clip import find_clips
+lazy from adept_core.constraints.learning import IMPLICATION, Lesson, apply_saved, teach
+lazy from adept_core.perception.adaptation.adapt import Adapted, adapt_to_laws
+lazy from adept_core.scene.profile import Profile, read_profile, write_profile
 
 app = typer.Typer(help="Learn to see from a law, with no labels.", no_args_is_help=True)
 Clips = Annotated[list[Path], typer.Argument(help="Videos, folders of numbered images, or folders of either.")]
@@ -23,9 +25,7 @@ class Teacher(StrEnum):
     ADVERSARIAL = "adversarial"
 
 
-def _teach(lesson: "Lesson") -> None:
-    from adept_core.constraints.learning import teach
-
+def _teach(lesson: Lesson) -> None:
     lesson.out.mkdir(parents=True, exist_ok=True)
     with common.percent_bar("Training") as show:
         for item in teach(lesson):
@@ -38,8 +38,6 @@ def _teach(lesson: "Lesson") -> None:
 @app.command("free-fall")
 def free_fall(inputs: Clips, out: common.Out, test: Tests = None, fps: common.Fps = None, seed: Seed = 0) -> None:
     """Learn a thrown object's height from its following a parabola."""
-    from adept_core.constraints.learning import Lesson
-
     _teach(Lesson("free-fall", tuple(inputs), out, tuple(test or ()), fps, seed))
 
 
@@ -54,8 +52,6 @@ def pendulum(
     samples: Annotated[Path | None, typer.Option(help="A CSV of trajectories for the critic; it implies one.")] = None,
 ) -> None:
     """Learn a pendulum's swing, with its period and damping."""
-    from adept_core.constraints.learning import Lesson
-
     adversarial = teacher == Teacher.ADVERSARIAL or samples is not None
     _teach(Lesson("pendulum", tuple(inputs), out, tuple(test or ()), fps, seed, adversarial, samples))
 
@@ -69,8 +65,6 @@ def implication(
     seed: Seed = 0,
 ) -> None:
     """Learn two detectors from the rule that A never comes without B."""
-    from adept_core.constraints.learning import IMPLICATION, Lesson
-
     _teach(Lesson(IMPLICATION, tuple(inputs or ()), out, tuple(test or ()), None, seed))
 
 
@@ -82,8 +76,6 @@ def apply(
     fps: common.Fps = None,
 ) -> None:
     """Apply what was learned to new clips or images."""
-    from adept_core.constraints.learning import apply_saved
-
     apply_saved(saved, inputs, out, fps)
     console.print(f"Wrote {out / 'track.csv'}.")
 
@@ -98,11 +90,6 @@ def adapt(
     seed: Seed = 0,
 ) -> None:
     """Adapt the model's perception to possible clips, and save that as a footage profile."""
-    from adept_core.analysis.request import SHIPPED_WEIGHTS
-    from adept_core.clips.clip import find_clips
-    from adept_core.perception.adaptation.adapt import Adapted, adapt_to_laws
-    from adept_core.scene.profile import Profile, read_profile, write_profile
-
     kept = read_profile(profile or out)[0] if profile or out.exists() else Profile()  # never replace another file
     with common.percent_bar("Adapting") as show:
         for item in adapt_to_laws(find_clips(inputs), weights or SHIPPED_WEIGHTS, fps, seed):

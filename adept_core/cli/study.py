@@ -4,16 +4,24 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from rich.table import Table
 
 from adept_core.cli import common
 from adept_core.cli.common import console
-
-if TYPE_CHECKING:
-    from adept_core.study.folder import Study
+lazy from adept_core.analysis.pipeline import make_request
+lazy from adept_core.evaluation.sources import match, read_scores
+lazy from adept_core.study import intake, report
+lazy from adept_core.study import simulate as simulation
+lazy from adept_core.study.assignment import choose_groups
+lazy from adept_core.study.design import Design
+lazy from adept_core.study.export import export_study
+lazy from adept_core.study.folder import DESIGN, Study, available_groups, create
+lazy from adept_core.study.intake import Columns, import_measures
+lazy from adept_core.study.ratings import load_ratings
+lazy from adept_core.study.results import compare, human_results
 
 app = typer.Typer(help="Design and run participant studies, and compare people with models.", no_args_is_help=True)
 Folder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
@@ -21,9 +29,7 @@ Participant = Annotated[str, typer.Argument(metavar="ID", help="The participant'
 Sample = Annotated[str | None, typer.Option(help="real, pilot, simulated, or an imported measure's name.")]
 
 
-def _open(folder: Path) -> "Study":
-    from adept_core.study.folder import Study
-
+def _open(folder: Path) -> Study:
     return Study.open(folder)
 
 
@@ -43,10 +49,6 @@ def new(
     fps: Annotated[float, typer.Option(help="Frame rate of image folders.", min=0.1, max=240)] = 25,
 ) -> None:
     """Make a study, with copies of its clips. Then edit its study.toml."""
-    from adept_core.study.assignment import choose_groups
-    from adept_core.study.design import Design
-    from adept_core.study.folder import DESIGN, available_groups, create
-
     usable, paths, missing = available_groups(clips, manifest)
     common.warn("Listed but missing, so left out", missing)
     chosen = choose_groups(usable, groups, seed)
@@ -65,8 +67,6 @@ def run(folder: Folder) -> None:
 @app.command()
 def status(folder: Folder) -> None:
     """Check the design and the clips, and list the participants."""
-    from adept_core.study.ratings import load_ratings
-
     study = _open(folder)
     _work("Checking the clips", study.check())
     console.print(
@@ -88,8 +88,6 @@ def simulate(
     drop_out: Annotated[float, typer.Option(help="The share of raters who leave early.", min=0, max=1)] = 0,
 ) -> None:
     """Fill the study with simulated raters, in place of any earlier ones. They never mix with real ones."""
-    from adept_core.study import simulate as simulation
-
     simulation.simulate(_open(folder), participants, accuracy, drop_out)
     console.print(f"The study now has {participants} simulated raters.")
 
@@ -106,12 +104,6 @@ def results(
     profile: common.Profile = None,
 ) -> None:
     """Write a report of people's accuracy and reliability, and of how models compare."""
-    from adept_core.analysis.pipeline import make_request
-    from adept_core.evaluation.sources import match, read_scores
-    from adept_core.study import report
-    from adept_core.study.ratings import load_ratings
-    from adept_core.study.results import compare, human_results
-
     study = _open(folder)
     human = human_results(study, load_ratings(study, sample))
     comparisons = [compare(study, human, file.stem, match(study.entries, read_scores(file))) for file in scores or ()]
@@ -134,9 +126,6 @@ def results(
 @app.command()
 def export(folder: Folder, out: common.Out, sample: Sample = None) -> None:
     """Write the ratings as a Psych-DS data set, with a workbook for Excel."""
-    from adept_core.study.export import export_study
-    from adept_core.study.ratings import load_ratings
-
     study = _open(folder)
     export_study(study, ratings := load_ratings(study, sample), out)
     console.print(f"Wrote {len(ratings.raters)} participants of the sample {ratings.sample} to {out}.")
@@ -154,8 +143,6 @@ def import_(
     name: Annotated[str, typer.Option(help="The sample to add them to.", show_default="the value's column")] = "",
 ) -> None:
     """Take in measures from elsewhere, such as jsPsych ratings or infants' looking times."""
-    from adept_core.study.intake import Columns, import_measures
-
     columns = Columns(clip, value, participant, rt, seconds)
     console.print(str(import_measures(_open(folder), files, columns, name or value)))
 
@@ -167,8 +154,6 @@ def merge(
     rename: Annotated[bool, typer.Option("--rename", help="Add a number to IDs that clash.")] = False,
 ) -> None:
     """Add the participants of other copies. Merging a copy twice adds nothing."""
-    from adept_core.study import intake
-
     for copy in copies:
         console.print(f"{copy}: added {intake.merge(_open(folder), _open(copy), rename)} participants.")
 

@@ -83,11 +83,11 @@ def promised_frames(path: Path) -> int | None:
             stream = container.streams.video[0]
             duration_s = (container.duration or 0) / av.time_base
             return stream.frames or round(duration_s * (stream.average_rate or 0)) or None
-    except (av.FFmpegError, OSError, InputError):
+    except av.FFmpegError, OSError, InputError:
         return None  # reading it will name the cause
 
 
-def read_frames(path: Path, fps: float | None = None, enough: int | None = None) -> Generator[Frame, None, None]:
+def read_frames(path: Path, fps: float | None = None, enough: int | None = None) -> Generator[Frame]:
     """The frames of a video file, an image folder or a case folder. `fps` applies to folders only.
 
     Videos with many more pixels than `enough` are shrunk as they are converted, which is much faster.

@@ -75,7 +75,7 @@ class Truth(BaseModel):
     violations: list[Violation] = []
 
     @classmethod
-    def of(cls, camera: Camera, frames: list[list[TrueBody]], violations: list[Violation]) -> "Truth":
+    def of(cls, camera: Camera, frames: list[list[TrueBody]], violations: list[Violation]) -> Truth:
         orbit = _Camera(
             camera_rho=ADEPT_DISTANCE,
             camera_theta=camera.pitch_deg,

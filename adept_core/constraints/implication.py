@@ -136,7 +136,7 @@ class Detectors:
         save_network(out / f"implication{SUFFIX}", self.network, {"head": self.head})
 
     @classmethod
-    def load(cls, path: Path) -> "Detectors":
+    def load(cls, path: Path) -> Detectors:
         network = _Detectors(one_region=True)
         return cls(network, **load_network(path, network))
 

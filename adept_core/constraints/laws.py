@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+lazy from scipy.optimize import minimize
 
 from adept_core.arrays import Floats
 from adept_core.errors import InputError
@@ -60,8 +61,6 @@ def _gravity(tracks: list[Track]) -> Parameters:
 
 def _swing(tracks: list[Track]) -> Parameters:
     """The damped sinusoid that best fits the longest clip."""
-    from scipy.optimize import minimize
-
     time_s, places = max(tracks, key=lambda track: track[0][-1])
     x = places[:, 0]
 

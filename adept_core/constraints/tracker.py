@@ -82,11 +82,11 @@ class Tracker:
         save_network(path, self.network, about)
 
     @classmethod
-    def load(cls, path: Path) -> "Tracker":
+    def load(cls, path: Path) -> Tracker:
         network = Looker()
         return cls(network, **load_network(path, network))
 
-    def residuals(self) -> "Residuals":
+    def residuals(self) -> Residuals:
         if self.law not in LAWS:
             raise InputError(f"only trackers of {' and '.join(LAWS)} give a trace, not one of {self.law}")
         return Residuals(self)

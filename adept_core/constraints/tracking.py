@@ -123,10 +123,10 @@ class Learned:
     tracks: dict[str, Followed]  # by the clips' names
 
     @classmethod
-    def of(cls, tracker: Tracker, clips: Sequence[Path], fps: float | None) -> "Learned":
+    def of(cls, tracker: Tracker, clips: Sequence[Path], fps: float | None) -> Learned:
         return cls(tracker, {clip.name: tracker.follow(clip.path, fps) for clip in name_clips(clips)})
 
-    def refitted(self) -> "Learned":
+    def refitted(self) -> Learned:
         """With the law's parameters fitted to these clips, or with none if they do not follow it."""
         parameters = {}
         with suppress(InputError):

@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -24,7 +24,6 @@ from adept_core.perception.networks import fast_dtype
 
 _CULL_FROM, _CULL_UNTIL = 0.3, 0.7  # shares of the training
 _MEMORY = 0.95
-Network = TypeVar("Network", bound=nn.Module)
 HeadLosses = Callable[[Generator, list[int]], Tensor]  # for one batch, the loss of each of the given heads
 
 
@@ -34,10 +33,10 @@ class Step(NamedTuple):
     head: int
 
 
-def seeded(make: Callable[[], Network], seed: int) -> Network:
+def seeded[Network: nn.Module](make: Callable[[], Network], seed: int) -> Network:
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        return make().to(memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+        return make().to(memory_format=torch.channels_last)
 
 
 def features(layers: nn.Module, pictures: Image | Floats) -> Tensor:

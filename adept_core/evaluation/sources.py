@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from adept_core.clips.clip import find_clips
 from adept_core.clips.manifest import MANIFEST, Entry, adept_entries, clip_key, read_manifest
@@ -12,8 +11,6 @@ from adept_core.errors import InputError
 from adept_core.evaluation import intphys
 from adept_core.files import read_text
 from adept_core.tables import read_numbers, read_table
-
-T = TypeVar("T")
 
 
 def read_scores(path: Path) -> dict[str, float]:
@@ -37,7 +34,7 @@ def read_scores(path: Path) -> dict[str, float]:
     return scores
 
 
-def match(entries: Iterable[Entry], known: Mapping[str, T]) -> dict[str, T]:
+def match[T](entries: Iterable[Entry], known: Mapping[str, T]) -> dict[str, T]:
     """For each entry's clip, the value of that path; failing that, of that bare name if there is no doubt."""
     clips, by_key = ({entry.clip for entry in entries}, {clip_key(name): value for name, value in known.items()})
     offered, wanted = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)

@@ -4,12 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from adept_core.perception.networks import Conv, Network, Segmenter
+from adept_core.perception.networks import Conv, Segmenter
 
 
-def for_inference(network: Network, device: torch.device, dtype: torch.dtype) -> Network:
+def for_inference[Network: nn.Module](network: Network, device: torch.device, dtype: torch.dtype) -> Network:
     _fold(network)
-    network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(device, dtype).to(memory_format=torch.channels_last)
     if device.type == "cpu" and dtype == torch.bfloat16:
         _pack(network)
     return network

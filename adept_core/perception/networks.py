@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -121,14 +120,13 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
-Network = TypeVar("Network", bound=nn.Module)
-
-
 def weights_path(folder: Path, network: nn.Module) -> Path:
     return folder / f"{type(network).__name__.lower()}.safetensors"
 
 
-def load_weights(network: Network, folder: Path, adapted: Mapping[str, Records] | None = None) -> Network:
+def load_weights[Network: nn.Module](
+    network: Network, folder: Path, adapted: Mapping[str, Records] | None = None
+) -> Network:
     """From a folder, unless a profile's adapted ones are given."""
     path = weights_path(folder, network)
     try:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -12,7 +11,6 @@ from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.networks import CELL, COARSEST
 from adept_core.perception.segments import Segments, find_segments
 
-T = TypeVar("T")
 _MOST_RECALLED = 64
 _WHOLE_EVERY_S = 0.5
 _CHANGED_LEVELS = 5
@@ -30,7 +28,7 @@ def _span(start: int, length: int, whole: int) -> slice:
     return slice(first, min(whole, first + size))
 
 
-class Recalled(Generic[T]):
+class Recalled[T]:
     """What has been worked out about segments, kept for as long as they stay as they are."""
 
     def __init__(self) -> None:

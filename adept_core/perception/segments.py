@@ -55,7 +55,7 @@ class Segments:
         tints = tint(self.rgb)
         return np.asarray(np.linalg.norm(tints[:, None] - tints, axis=2) < SAME_PAINT)
 
-    def merged(self, together: Floats, min_cells: int = 0) -> "Segments":
+    def merged(self, together: Floats, min_cells: int = 0) -> Segments:
         """Join the pairs that an (N, N) matrix marks, and drop what is then too small."""
         if not together.any() and (self.cells >= min_cells).all():
             return self

@@ -1,6 +1,6 @@
 """A particle filter that knows no model: the paper's equation 1, with particles reserved for unlikely stories."""
 
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -8,11 +8,8 @@ from numpy.random import Generator
 from adept_core.arrays import Floats, Ints
 from adept_core.settings import Search
 
-Particles = TypeVar("Particles")
-Evidence = TypeVar("Evidence", contravariant=True)
 
-
-class Model(Protocol[Particles, Evidence]):
+class Model[Particles, Evidence](Protocol):
     def start(self, count: int, rng: Generator) -> Particles: ...
 
     def move(self, particles: Particles, evidence: Evidence, rng: Generator) -> Floats:
@@ -64,7 +61,7 @@ def resample(weights: Weights, stories: Ints, search: Search, rng: Generator) ->
     return parents, Weights(np.log(mass[chosen] / np.bincount(chosen)[chosen]))
 
 
-class ParticleFilter(Generic[Particles, Evidence]):
+class ParticleFilter[Particles, Evidence]:
     def __init__(self, model: Model[Particles, Evidence], count: int, search: Search, rng: Generator) -> None:
         self._model, self._search, self._rng = model, search, rng
         self.particles = model.start(count, rng)

@@ -75,7 +75,7 @@ class Belief:
     effective_particles: float = 0.0
     regions: tuple[Region, ...] = ()  # of a model that predicts masks
 
-    def seen_from(self, x: float, z: float) -> "Belief":
+    def seen_from(self, x: float, z: float) -> Belief:
         """The same view of a world scaled and shifted so that the camera stands at (x, 0, z)."""
         scale = z / self.camera.z
         shift = np.array([x - scale * self.camera.x, 0, 0])

@@ -5,12 +5,10 @@ Image: u runs right and v down, from the top left corner of the top left pixel.
 """
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from adept_core.arrays import Floats
 from adept_core.kernels import helper
-
-N = TypeVar("N", float, Floats)
 
 # The camera of the ADEPT data set.
 ADEPT_PITCH_DEG = 20.0
@@ -49,7 +47,7 @@ def orbit_camera(
 
 
 @helper
-def project(camera: Camera, x: N, y: N, z: N) -> tuple[N, N, N]:
+def project[N: (float, Floats)](camera: Camera, x: N, y: N, z: N) -> tuple[N, N, N]:
     """The pixel (u, v) of a point, and its depth along the optical axis."""
     ahead, below = camera.x - x, camera.z - z
     depth = ahead * camera.cos + below * camera.sin
@@ -60,7 +58,7 @@ def project(camera: Camera, x: N, y: N, z: N) -> tuple[N, N, N]:
 
 
 @helper
-def ray(camera: Camera, u: N, v: N) -> tuple[N, N, N]:
+def ray[N: (float, Floats)](camera: Camera, u: N, v: N) -> tuple[N, N, N]:
     """The direction through a pixel, scaled to advance by one unit of depth."""
     down = (v - camera.height / 2) / camera.focal
     right = (u - camera.width / 2) / camera.focal
@@ -68,7 +66,7 @@ def ray(camera: Camera, u: N, v: N) -> tuple[N, N, N]:
 
 
 @helper
-def unproject(camera: Camera, u: N, v: N, depth: N) -> tuple[N, N, N]:
+def unproject[N: (float, Floats)](camera: Camera, u: N, v: N, depth: N) -> tuple[N, N, N]:
     """The point at a given depth behind a pixel."""
     dx, dy, dz = ray(camera, u, v)
     return camera.x + dx * depth, dy * depth, camera.z + dz * depth

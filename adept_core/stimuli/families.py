@@ -26,7 +26,7 @@ def _crate(rng: Generator) -> Mesh:
 
 
 def _prism(rng: Generator) -> Mesh:
-    radii = [1, rng.choice([rng.uniform(0.05, 0.3), rng.uniform(0.5, 0.95)])]
+    radii = [1, float(rng.choice([rng.uniform(0.05, 0.3), rng.uniform(0.5, 0.95)]))]
     return lathe(radii, sides=int(rng.choice([3, 4, 6, 12, 20]))).placed((1, 1, rng.uniform(0.5, 1.5)))
 
 

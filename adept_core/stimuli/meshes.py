@@ -15,7 +15,7 @@ class Mesh:
     vertices: Floats  # (V, 3)
     faces: Ints  # (F, 3)
 
-    def placed(self, half: ArrayLike = 1.0, at: ArrayLike = 0.0, turn_deg: ArrayLike = (0, 0, 0)) -> "Mesh":
+    def placed(self, half: ArrayLike = 1.0, at: ArrayLike = 0.0, turn_deg: ArrayLike = (0, 0, 0)) -> Mesh:
         """Turned about x, y and z, then stretched along the world's axes, then moved."""
         turned = Rotation.from_euler("xyz", turn_deg, degrees=True).apply(self.vertices)
         return Mesh(turned * np.asarray(half) + np.asarray(at), self.faces)
@@ -24,7 +24,7 @@ class Mesh:
     def half_extents(self) -> Floats:
         return np.asarray(np.maximum(np.ptp(self.vertices, axis=0) / 2, 1e-9))
 
-    def in_unit_box(self) -> "Mesh":
+    def in_unit_box(self) -> Mesh:
         centre = (self.vertices.max(axis=0) + self.vertices.min(axis=0)) / 2
         return Mesh((self.vertices - centre) / self.half_extents, self.faces)
 

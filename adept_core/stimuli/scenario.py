@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from matplotlib.colors import is_color_like, to_rgb
@@ -25,7 +25,6 @@ SCENARIOS = RESOURCES / "scenarios"
 PALETTE = ("#c0342e", "#3a62c8", "#3f8f35", "#96602a", "#8a3cc0", "#35b5b5", "#d6c93c")
 _SIZES = (0.29, 0.35)  # the range of a test shape's largest half extent
 Name = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,60}$")]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Reveal(Data):
@@ -117,7 +116,7 @@ class _Filler:
             names[name] = self.fill(value, names, f"{place}.{name}")
         return names
 
-    def validate(self, model: type[Model], data: Any, place: str) -> Model:
+    def validate[Model: BaseModel](self, model: type[Model], data: Any, place: str) -> Model:
         try:
             return model.model_validate(data)
         except ValidationError as error:

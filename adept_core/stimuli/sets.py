@@ -120,7 +120,7 @@ def plan(files: list[Path], shapes: list[str], seeds: range, vary: bool = False,
     return draws
 
 
-def make_stimuli(draws: list[Draw], folder: Path, jobs: Jobs = None) -> Generator[Draw, None, None]:
+def make_stimuli(draws: list[Draw], folder: Path, jobs: Jobs = None) -> Generator[Draw]:
     """Film the draws into a folder, yielding each as it is done, and add those to the folder's manifest."""
     manifest, done = folder / MANIFEST, set()
     earlier = read_manifest(manifest) if manifest.exists() else []

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+lazy import trimesh
 
 from adept_core.errors import InputError
 from adept_core.stimuli.families import HELD_OUT, SIDEWAYS, TRAINED, TRAINING_EXTRAS
@@ -67,8 +68,6 @@ def load_shape(name: str) -> Mesh:
 
 
 def _read_mesh(path: Path) -> Mesh:
-    import trimesh
-
     try:
         mesh = trimesh.load_mesh(path)
     except Exception as error:  # trimesh's many parsers share no error type
@@ -93,7 +92,7 @@ def training_member(family: str, rng: Generator) -> str:
 
 def training_shape(rng: Generator) -> str:
     # Compact solids are the commonest stimuli, so their families come up three times as often.
-    return training_member(rng.choice([*TRAINED, *2 * ["pebble", "crate", "prism"]]), rng)
+    return training_member(str(rng.choice([*TRAINED, *2 * ["pebble", "crate", "prism"]])), rng)
 
 
 def unseen_shapes(number: int, seed: int = 0) -> list[str]:

@@ -29,7 +29,7 @@ class _Ramp:
         done = min(1.0, max(0.0, (time_s - self.from_s) / self.over_s)) if self.over_s else 1.0
         return self.start + done * (self.end - self.start)
 
-    def towards(self, end: float | tuple[float, float], cue: Cue) -> "_Ramp":
+    def towards(self, end: float | tuple[float, float], cue: Cue) -> _Ramp:
         return _Ramp(self.at(cue.at_s), np.array(end), cue.at_s, cue.over_s)
 
 

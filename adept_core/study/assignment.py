@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+lazy from scipy.optimize import linear_sum_assignment
 
 from adept_core.clips.manifest import LABELS, Entry
 from adept_core.errors import InputError
@@ -63,8 +64,6 @@ def _surprises(groups: Groups, excess: Mapping[str, int], rng: Generator) -> set
 
 def _match(groups: Groups, surprises: set[str], counts: Counts, rng: Generator) -> tuple[int, list[Entry]]:
     """A different clip for each group, the least shown first; and how many could not have the wanted label."""
-    from scipy.optimize import linear_sum_assignment  # too slow to import on the way to a window
-
     clips = {clip: k for k, clip in enumerate(dict.fromkeys(e.clip for group in groups.values() for e in group))}
     costs = np.full((len(groups), max(len(clips), len(groups))), _NOT_ITS_CLIP)
     for row, (name, group) in enumerate(groups.items()):

@@ -33,7 +33,7 @@ class Study:
     entries: tuple[Entry, ...]  # their clips are relative to the folder
 
     @classmethod
-    def open(cls, folder: Path) -> "Study":
+    def open(cls, folder: Path) -> Study:
         if not (folder / DESIGN).is_file():
             raise InputError(f"{folder}: not a study, since it has no {DESIGN}")
         try:
@@ -83,7 +83,7 @@ class Study:
         if unchecked:
             store.put("playable", json.dumps(list(fingerprint["hashes"].values())))
 
-    def redesigned(self, design: Design) -> "Study":
+    def redesigned(self, design: Design) -> Study:
         """Save a changed design, unless the change is to something frozen."""
         study = Study(self.folder, design, self.entries)
         self.store.check_frozen(study.fingerprint())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from adept_core.arrays import Floats
 from adept_core.evaluation.metrics import Accuracy, evaluate, subsets_of
@@ -83,7 +84,7 @@ def _split_half(totals: Floats, counts: Floats) -> float:
     halves = np.random.default_rng(0).permuted(np.tile(np.arange(len(totals)) % 2.0, (_SPLITS, 1)), axis=1)
     with np.errstate(invalid="ignore"):
         first, second = (half @ totals / (half @ counts) for half in (halves, 1 - halves))
-    found = [r for r in map(_correlation, first, second) if np.isfinite(r)]
+    found = [r for r in map(_correlation, first, second, strict=False) if np.isfinite(r)]
     return float(2 * np.mean(found) / (1 + abs(np.mean(found)))) if found else np.nan
 
 
@@ -125,8 +126,6 @@ def human_results(study: Study, ratings: Ratings) -> HumanResults:
 
 def compare(study: Study, human: HumanResults, model: str, scores: Mapping[str, float]) -> Comparison:
     """The model is measured on the clips that people rated, and no others."""
-    from scipy.stats import rankdata  # too slow to import on the way to a window
-
     both = [clip for clip in human.clips if clip.clip in scores]
     rated = {clip.clip: scores[clip.clip] for clip in both}
     accuracies = {row.subset: row for row in evaluate(list(study.entries), rated).accuracies}

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QWidget
+lazy from vispy import scene
 
 from adept_core.analysis.diagram import Diagram, Marks, diagram, floor_grid
 from adept_core.scene import cuboid
@@ -42,8 +43,6 @@ class BeliefPane(QWidget):
         self.refresh()
 
     def _build_scene(self) -> None:
-        from vispy import scene
-
         self.canvas = scene.SceneCanvas(app="pyside6", keys=None, bgcolor=theme.colour(theme.BASE).name())
         self._view = self.canvas.central_widget.add_view()
         self._view.camera = scene.TurntableCamera(up="z")

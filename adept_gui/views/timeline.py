@@ -143,7 +143,7 @@ class Timeline(QWidget):
             return
         colour, time_s = palette.SURPRISE if side == MAIN else palette.COMPARED, analysis.time_s
         if take.request.model != ADEPT:  # its unit is its own
-            trace = analysis.surprise - min(0, analysis.surprise.min())
+            trace = analysis.surprise - float(analysis.surprise.min(initial=0))
             title = html.escape(model_title(take.request.model))
             self._curve(time_s, trace * top / _HEADROOM / (trace.max() or 1), colour, f"{title}, scaled to fit", 50)
             return

@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+lazy from transformers import Sam2Model
 
 from adept_core.arrays import Bools, Image
 from adept_core.errors import InputError
@@ -48,8 +49,6 @@ def grown_mask(rgb: Image, background: Image, u: int, v: int) -> Bools:
 def _sam() -> Any:
     if not find_spec("transformers"):
         raise InputError('SAM is an extra. In the project\'s folder, run: pip install ".[sam]"')
-    from transformers import Sam2Model
-
     try:
         return Sam2Model.from_pretrained(SAM, use_safetensors=True).eval()
     except OSError as error:

@@ -3,16 +3,14 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from adept_core.errors import InputError
 from adept_core.files import write_whole
 
 Report = Callable[[str, int, int, str], None]  # a stage's name, how much of it is done, its total, a remark
-T = TypeVar("T")
 
 
-def counted(items: Iterable[T], stage: str, total: int, report: Report) -> Iterator[T]:
+def counted[T](items: Iterable[T], stage: str, total: int, report: Report) -> Iterator[T]:
     for done, item in enumerate(items, 1):
         report(stage, done, total, "")
         yield item
