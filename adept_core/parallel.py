@@ -76,7 +76,7 @@ def _run_on_cluster[T](
         work = partial(_on_worker, function, str(Path.cwd()))
         futures = {client.submit(partial(work, job), pure=False): index for index, job in enumerate(arguments)}
         try:
-            for future in distributed.as_completed(futures):
+            for future in distributed.as_completed(futures, loop=client.loop):
                 yield futures[future], future.result()
         except (distributed.KilledWorker, CancelledError) as error:
             raise InputError(f"the cluster gave up ({error}); run the command again to resume") from error

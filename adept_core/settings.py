@@ -154,8 +154,6 @@ class Score(_Section):
     """From a trace to a verdict."""
 
     window_s: float = _positive(1.0, "A clip's score is its largest total surprise within this time.")
-    tempering: float = _number(1.0, "Stories count with their probability to this power.", 0.05, 1)
-    older_share: float = _chance(0.0, "x")
     threshold: float = _number(8.0, "A lone clip with a higher score counts as surprising.")
     least_event: float = _positive(1.0, "Less surprise than this is not listed as an event.")
 

@@ -66,10 +66,7 @@ class Analysis:
     @cached_property
     def running_score(self) -> Floats:
         """For each frame, the total surprise within the window that ends there."""
-        if not self.windowed:
-            return self.nll
-        recent = self._windowed(self.surprise)
-        return recent + self.request.settings.score.older_share * (self.surprise.cumsum() - recent)
+        return self._windowed(self.surprise) if self.windowed else self.nll
 
     def _windowed(self, surprise: Floats) -> Floats:
         total = np.r_[0, surprise.cumsum()]

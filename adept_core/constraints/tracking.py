@@ -22,6 +22,7 @@ from adept_core.errors import InputError
 from adept_core.files import write_table, write_whole
 
 STEPS, _RATE, _BATCH_FRAMES = 300, 1e-2, 60
+STARTS = 4
 MAX_FRAMES = 40_000
 _FOCUS = 0.5  # the weight of looking at one place, against the law's
 _FEWEST_FRAMES, _OBEYING_SHARE, _LEAST_SPREAD = 15, 0.4, 0.01
@@ -103,18 +104,19 @@ class Glimpse(NamedTuple):
 
 def learn_tracker(films: list[Film], law: Law, seed: int = 0, teacher: Misfit | None = None) -> Iterator[Glimpse]:
     """Its last tracker is the result. A `teacher` trains in place of the law, which then only checks the outcome."""
-    network = seeded(Looker, seed)
-    tracker = Tracker(network, 0, law.name, law.axis, {})
-    for step in teach(films, network, teacher or law.misfit, seed):
-        tracker.head = step.head
-        if step.share == 1:
-            if (share := obeying_share(films, tracker, law)) < _OBEYING_SHARE:
-                raise InputError(
-                    f"the footage does not follow the {law.name} law: its best track does only {share:.0%} of the time"
-                )
+    best = 0.0
+    for start in range(seed * STARTS, (seed + 1) * STARTS):  # all heads of one start may end in a false solution
+        tracker = Tracker(seeded(Looker, start), 0, law.name, law.axis, {})
+        for step in teach(films, tracker.network, teacher or law.misfit, start):
+            tracker.head = step.head
+            if step.share < 1:
+                yield Glimpse(step, tracker)
+        if (best := max(best, obeying_share(films, tracker, law))) >= _OBEYING_SHARE:
             found = law.parameters([(film.time_s, tracker.look(film.frames)[0]) for film in films])
-            tracker.parameters = {name: float(value) for name, value in found.items()} | {"obeying_share": share}
-        yield Glimpse(step, tracker)
+            tracker.parameters = {name: float(value) for name, value in found.items()} | {"obeying_share": best}
+            yield Glimpse(step, tracker)
+            return
+    raise InputError(f"the footage does not follow the {law.name} law: its best track does only {best:.0%} of the time")
 
 
 @dataclass(frozen=True)

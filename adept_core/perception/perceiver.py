@@ -15,7 +15,7 @@ from adept_core.perception.background import Background
 from adept_core.perception.framing import Framer
 from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
 from adept_core.perception.networks import CELL
-from adept_core.perception.occluders import OccluderTracker
+from adept_core.perception.occluders import OccluderTracker, is_large
 from adept_core.perception.pitch import estimate_camera
 from adept_core.perception.resegmenter import Recalled, Resegmenter
 from adept_core.perception.segments import OBJECT, SAME_PAINT, Segments
@@ -26,7 +26,7 @@ from adept_core.scene.profile import Profile
 
 MAX_DETECTIONS = 12
 _FIRST_STEP_S = 0.04
-_KIND_MEMORY_S = 1.5
+_KIND_MEMORY_S, _SURELY_NO_OBJECT = 1.5, 0.05
 _SAME_SEGMENT_OVERLAP = 0.3
 _LABEL_MEMORY_S = 0.4
 _REAL_MEMORY_FRAMES, _TRAVEL_ODDS = 6, 4.0
@@ -84,7 +84,7 @@ class Perceiver:
         self._derendered, self._outlines = Recalled[Floats](), Recalled[list[Ints]]()
         self._time_s: float | None = None
         self._last_boxes: Floats = np.empty((0, 4))
-        self._last_kinds: Floats = np.empty((0, 2))
+        self._last_kinds: Floats = np.empty((0, 3))
         self._sightings: dict[int, _Sighting] = {}
 
     def _open(self, rgb: Image, small: Image) -> _Stage:
@@ -141,20 +141,29 @@ class Perceiver:
         return Observation(time_s, size, camera, detections, occluders, outlines + stage.masked, self._framer.window)
 
     def _kinds(self, segments: Segments, dt: float) -> Floats:
-        """(N, 2) each segment's mean chance of being an object, and over how long. Kinds seldom change."""
-        now, (chance, age_s) = segments.kinds[:, OBJECT], np.zeros((2, len(segments)))
+        """(N, 3) each segment's mean chance of being an object, over how long, and whether it is surely none.
+
+        Kinds seldom change, and what has long been a whole screen stays one when it is lifted and turned away.
+        """
+        now, (chance, age_s, settled) = segments.kinds[:, OBJECT], np.zeros((3, len(segments)))
         if len(self._last_boxes) and len(segments):
             overlap = _overlap(segments.boxes, self._last_boxes)
-            chance, age_s = self._last_kinds[overlap.argmax(axis=1)].T
+            former = overlap.argmax(axis=1)
+            chance, age_s, settled = self._last_kinds[former].T
             age_s = np.minimum(age_s, _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
-        return np.array([(chance * age_s + now * dt) / (age_s + dt), age_s + dt]).T
+            large = np.array([is_large(segments, i) for i in range(len(segments))])
+            heir = (age_s > 0) & (overlap.argmax(axis=0)[former] == np.arange(len(segments)))
+            settled = heir & ((settled > 0) | (large & (age_s == _KIND_MEMORY_S) & (chance < _SURELY_NO_OBJECT)))
+        return np.array([(chance * age_s + now * dt) / (age_s + dt), age_s + dt, settled]).T
 
     def _detect(
         self, rgb: Image, camera: Camera, segments: Segments, occluders: OccluderTracker, dt: float
     ) -> tuple[Floats, list[int], Records]:
         """The segments' kinds; those that are objects, largest first; and their detections."""
         kinds = self._kinds(segments, dt)
-        objects = [i for i in range(len(segments)) if occluders.is_object(segments, i, kinds[i, 0], dt)]
+        objects = [
+            i for i in range(len(segments)) if not kinds[i, 2] and occluders.is_object(segments, i, kinds[i, 0], dt)
+        ]
         objects = sorted(objects, key=lambda i: -segments.cells[i])[:MAX_DETECTIONS]
         derendered = self._derendered(segments, objects, partial(self._derender, rgb, camera, segments))
         outputs = zip(objects, derendered, strict=True)

@@ -233,6 +233,7 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 def _inherit(camera: Camera, body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
     body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
+    body.screened = former.screened
     if former.known:
         body.fill, body.fill_variance = former.fill, former.fill_variance
     for k in range(3):
@@ -293,6 +294,7 @@ def explain_detection(
     if kind != _ODD_VIEW:
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
+        body.screened &= odd or not sighting.clear
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW) else 0.0
     body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
     body.grounded |= body.mode < FLYING
@@ -330,7 +332,8 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         body.just_seen &= exposed > 0
         body.outside_s = body.outside_s + evidence.dt if outside else 0.0
         body.missed, body.strain = exposed > 0, cost if body.unseen_s < _JUST_HIDDEN_S else 0.0
-        muddled = body.eclipsed and settings.additions.false_detections
+        body.screened |= not (exposed or body.eclipsed)
+        muddled = body.eclipsed and not body.screened and settings.additions.false_detections
         trying = exposed * settings.search.exploration / 2
         if exposed and rng.random() < trying:
             if body.support < rare and settings.additions.false_detections:  # it was never there

@@ -47,7 +47,7 @@ class SurpriseMeter:
     """Surprise is how far the posterior mean cost of the story rises above its highest within the window."""
 
     def __init__(self, score: Score) -> None:
-        self._window_s, self._tempering = score.window_s, score.tempering
+        self._window_s = score.window_s
         self._recent: deque[tuple[float, float]] = deque([(-np.inf, 0.0)])  # time and mean cost
         self._event_costs: dict[_Key, float] = {}
         self._names: dict[int, str] = {}
@@ -62,9 +62,6 @@ class SurpriseMeter:
                 self._seen_clearly.add(label)
 
     def measure(self, time_s: float, stories: Records, weights: Floats) -> tuple[float, Cause | None]:
-        index = np.unique(stories["key"], return_inverse=True)[1]
-        weights = weights * (np.bincount(index, weights)[index] + 1e-300) ** (self._tempering - 1)
-        weights /= weights.sum()
         cost = float(stories["cost"] @ weights)
         while len(self._recent) > 1 and time_s - self._recent[0][0] > self._window_s:
             self._recent.popleft()
@@ -78,13 +75,14 @@ class SurpriseMeter:
 
     def rivals(self, stories: Records, weights: Floats) -> tuple[Story, ...]:
         """The likeliest stories. Those that differ only in ordinary arrivals count as one."""
-        _, first, index = np.unique(stories["key"], return_index=True, return_inverse=True)
+        keys = stories["key"] + stories["cost"].round().astype(int)  # a key does not say how likely an arrival was
+        _, first, index = np.unique(keys, return_index=True, return_inverse=True)
         mass = np.bincount(index, weights)
         rivals: dict[tuple[Cause, ...], float] = {}
         for k in np.argsort(-mass)[: 2 * _STORIES_SHOWN]:
             *_, kinds, labels, circumstances, costs = stories[first[k]].item()
-            keys = zip(kinds.tolist(), labels.tolist(), circumstances.tolist(), strict=True)
-            causes = tuple(sorted({self._cause(key) for key, cost in zip(keys, costs, strict=True) if cost > _FREE}))
+            events = zip(kinds.tolist(), labels.tolist(), circumstances.tolist(), strict=True)
+            causes = tuple(sorted({self._cause(key) for key, cost in zip(events, costs, strict=True) if cost > _FREE}))
             rivals[causes] = rivals.get(causes, 0.0) + float(mass[k])
         return tuple(
             sorted((Story(chance, causes) for causes, chance in rivals.items()), reverse=True)[:_STORIES_SHOWN]

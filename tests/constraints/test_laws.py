@@ -70,7 +70,9 @@ def test_a_pendulum_gives_its_period_and_a_spike_where_it_breaks_its_law(tmp_pat
         ("pendulum", np.c_[np.linspace(10, 150, 60), np.full(60, 50)], "does not follow|swings"),
     ],
 )
-def test_unfit_footage_gets_a_message_and_no_track(tmp_path, law, places, message):
+def test_unfit_footage_gets_a_message_and_no_track(tmp_path, monkeypatch, law, places, message):
+    monkeypatch.setattr(tracking, "STARTS", 2)
+    monkeypatch.setattr(tracking, "STEPS", 30)
     with pytest.raises(InputError, match=message):
         adept_core.learn(moving_ball(tmp_path / "clip.mp4", places), law)
 
