@@ -18,8 +18,8 @@ _CHANGED_LEVELS = 12
 _CUT_SHARE, _CUT_LIKENESS = 0.3, 0.4
 _TILES, _FEWEST_POINTS, _FAINTEST_CORNER = 8, 12, 3e-5
 _STILL_PX, _SHAKE_PX = 0.2, 5.0  # at half size
-_UNMOVED, _ALIKE = 0.985, 0.8  # correlations between patches
-_AGREEING, _ANCHORED, _TRAVEL_FRAMES = 0.5, 0.25, 3
+_UNMOVED, _CALM, _ALIKE = 0.985, 0.94, 0.8  # correlations between patches
+_AGREEING, _CALM_SHARE, _ANCHORED, _TRAVEL_FRAMES = 0.5, 0.3, 0.25, 3
 _PATCH = np.mgrid[-5:6, -5:6].reshape(2, 1, -1).astype(np.float32)
 
 
@@ -82,6 +82,7 @@ class Framer:
         self._points: Floats | None = None
         self._patches: Floats = np.empty(0)  # of the first picture, about the points
         self._in_view = np.empty(0, bool)
+        self._on_stage = np.empty(0, bool)  # a point that moved while the camera did not was on an unnoticed body
         self._travelled = 0
 
     def crop(self, frame: Frame) -> Image:
@@ -118,6 +119,7 @@ class Framer:
         if self._points is None:
             self._points = _corners(self._first, cover)
             self._patches = _patches(self._first, self._points) if len(self._points) else self._patches
+            self._on_stage = np.ones(len(self._points), bool)
         u, v = self._points.astype(int).T
         self._in_view = cover[v, u] < 0.5
 
@@ -132,6 +134,8 @@ class Framer:
             return None
         points, patches = self._points[self._in_view], self._patches[self._in_view]
         in_place = np.vecdot(patches, _patches(grey, points))
+        if (in_place > _CALM).mean() > _CALM_SHARE:
+            self._on_stage[self._in_view] = in_place > _ALIKE
         if np.median(in_place) > _UNMOVED:
             self._travelled = 0
             return None
@@ -139,7 +143,8 @@ class Framer:
         moved = np.asarray(flow, np.float32)
         shifts = moved - points
         near = (np.vecdot(patches, _patches(grey, moved)) > _ALIKE) & (np.linalg.norm(shifts, axis=1) < _SHAKE_PX)
-        self._travelled = self._travelled + 1 if (near | (in_place > _ALIKE)).mean() < _ANCHORED else 0
+        anchored = (near | (in_place > _ALIKE))[self._on_stage[self._in_view]]
+        self._travelled = self._travelled + 1 if anchored.sum() < _ANCHORED * len(anchored) else 0
         if self._travelled >= _TRAVEL_FRAMES:
             raise UnsuitableFootage(f"the camera has moved or zoomed by frame {self._frame}")
         shift = np.median(shifts[near], axis=0) if near.any() else np.zeros(2)
