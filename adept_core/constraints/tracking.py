@@ -105,7 +105,7 @@ class Glimpse(NamedTuple):
 def learn_tracker(films: list[Film], law: Law, seed: int = 0, teacher: Misfit | None = None) -> Iterator[Glimpse]:
     """Its last tracker is the result. A `teacher` trains in place of the law, which then only checks the outcome."""
     best = 0.0
-    for start in range(seed * STARTS, (seed + 1) * STARTS):  # all heads of one start may end in a false solution
+    for start in range(seed, seed + STARTS * 2**20, 2**20):  # all heads of one start may end in a false solution
         tracker = Tracker(seeded(Looker, start), 0, law.name, law.axis, {})
         for step in teach(films, tracker.network, teacher or law.misfit, start):
             tracker.head = step.head
