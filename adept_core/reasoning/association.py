@@ -19,6 +19,7 @@ from adept_core.reasoning.likelihood import (
     exposure,
     fit_edges,
     floor_cost,
+    meets_screen,
     outline_cost,
     remember,
     share_within,
@@ -123,14 +124,14 @@ def _list_accounts(
 ) -> int:
     camera, frames, sighting = evidence.camera, evidence.frames, evidence.sightings[j]
     sight, novelty, poor = settings.sight, settings.novelty, settings.search.poor_fit_cost
-    count, false_cost, fitting = 0, sighting.false_cost, 0
+    count, false_cost, fitting, piece = 0, sighting.false_cost, 0, False
     for i in range(story.count):
         body = bodies[i]
         paint = tint_cost(body, sighting, settings)
         within = share_within(camera, body, sighting.seen_box, _PIECE_MARGIN_PX)
         if body.claimed:
             if within > _PIECE_SHARE and paint < sight.odd_view_cost:
-                false_cost = min(false_cost, sight.fragment_cost)
+                false_cost, piece = min(false_cost, sight.fragment_cost), True
             continue
         fixed_look = settings.additions.appearance and not body.changing_s
         paint_cost = frames * min(paint, sight.odd_view_cost) if fixed_look else 0.0
@@ -170,6 +171,8 @@ def _list_accounts(
         return _offer(scratch, count, _FALSE, 0, 0.0)  # there is no room to follow it
     if settings.additions.false_detections:
         count = _offer(scratch, count, _FALSE, 0, frames * false_cost)
+        if piece:  # as a new object it would haunt the one that it is a piece of; a real one will soon part from it
+            return count
     return _offer(scratch, count, _NEW, 0, sighting.novelty + novelty.place_cost + novelty.look_cost)
 
 
@@ -265,6 +268,15 @@ def settle_arrival(story: Story, body: Body, sighting: Sighting, settings: Setti
 
 
 @helper
+def _first_draft(story: Story, bodies: Records, sighting: Sighting) -> int:
+    """The object that an earlier glimpse of the same arrival began, or else the first free place."""
+    for i in range(story.count):
+        if sighting.settling and bodies[i].label == sighting.label and not bodies[i].claimed:
+            return i
+    return int(story.count)
+
+
+@helper
 def explain_detection(
     story: Story, bodies: Records, evidence: Evidence, j: int, scratch: Scratch, settings: Settings, rng: Generator
 ) -> float:
@@ -274,10 +286,12 @@ def explain_detection(
     if kind == _FALSE:
         return log_weight
     if kind == _NEW:
-        i, story.count = story.count, story.count + 1
+        i = _first_draft(story, bodies, sighting)
         log_weight += _create(bodies, i, evidence, j, True, settings, rng)
-        record_event(story, NEW_OBJECT, sighting.label, IN_VIEW, sighting.novelty)
-        story.kinds[(story.events - 1) % MAX_EVENTS] = _arrival(sighting.novelty, settings)
+        if i == story.count:
+            story.count += 1
+            record_event(story, NEW_OBJECT, sighting.label, IN_VIEW, sighting.novelty)
+            story.kinds[(story.events - 1) % MAX_EVENTS] = _arrival(sighting.novelty, settings)
     elif kind in (_STRAYED, _JUMPED):
         if kind == _JUMPED:
             _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
@@ -332,7 +346,8 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         body.just_seen &= exposed > 0
         body.outside_s = body.outside_s + evidence.dt if outside else 0.0
         body.missed, body.strain = exposed > 0, cost if body.unseen_s < _JUST_HIDDEN_S else 0.0
-        body.screened |= not (exposed or body.eclipsed)
+        if not body.screened:
+            body.screened = meets_screen(evidence.camera, evidence.depths, body)
         muddled = body.eclipsed and not body.screened and settings.additions.false_detections
         trying = exposed * settings.search.exploration / 2
         if exposed and rng.random() < trying:

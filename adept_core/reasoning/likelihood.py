@@ -140,6 +140,16 @@ def remember(body: Body, sighting: Sighting, dt: float, keep_colour: bool, setti
 
 
 @helper
+def meets_screen(camera: Camera, depths: Floats, body: Body) -> bool:
+    """Whether a screen or wall hides any of an object."""
+    u, v, wide, high, depth = silhouette(camera, body)
+    hidden = False
+    for k in range(len(_PROBES)):
+        hidden |= 0 < depth_at(depths, u + _PROBES[k, 0] * wide, v + _PROBES[k, 1] * high) < depth
+    return hidden
+
+
+@helper
 def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> tuple[float, bool]:
     """How surely an object would be detected, from 0 to 1, and whether it is wholly outside the frame."""
     u, v, wide, high, depth = silhouette(camera, body)

@@ -33,6 +33,7 @@ class Reasoner:
         self._unseen = UnseenMap(settings)
         self._newcomers = Newcomers(self._unseen, settings)
         self._meter = SurpriseMeter(settings.score)
+        self._familiar: set[int] = set()
         self._time_s: float | None = None
         self._belief: Belief | None = None
 
@@ -46,7 +47,7 @@ class Reasoner:
         dt = _FRAME_S if self._time_s is None else min(observation.time_s - self._time_s, _LONGEST_STEP_S)
         self._time_s = observation.time_s
         camera, frames, depths = observation.camera, min(dt / _FRAME_S, _MOST_FRAMES), observed_depths(observation)
-        sightings = sightings_of(observation, depths, frames, self._settings)
+        sightings = sightings_of(observation, depths, frames, self._familiar, self._settings)
         solids = solids_of(observation.occluders[observation.occluders["firm"]])
         newborn = self._newcomers(observation, sightings, depths)
         log_evidence = self._filter.step(Evidence(camera, dt, frames, depths, solids, sightings, newborn))

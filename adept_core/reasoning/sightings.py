@@ -19,6 +19,7 @@ from adept_core.settings import Settings
 _APART_PX = 4
 _BEYOND_PX, _EDGE_PROBES, _CUT_PROBES = 3.0, 8, 3
 _CLEAR_BOX_SHARE = 0.85
+_PLAIN_AREAS = 10  # a patch this many times the size of a small one is seldom a mere piece
 _FURTHEST = 20.0  # what would stand further off than this is in the air
 _WIDE_OPEN = 3.0  # a standard deviation that says next to nothing
 _CERTAIN = 30.0  # log odds
@@ -52,8 +53,10 @@ def _cut_edges(camera: Camera, depths: Floats, boxes: Floats) -> Bools:
     return cut
 
 
-def sightings_of(observation: Observation, depths: Floats, frames: float, settings: Settings) -> Records:
-    """A SIGHTING for each detection, but for its novelty."""
+def sightings_of(
+    observation: Observation, depths: Floats, frames: float, familiar: set[int], settings: Settings
+) -> Records:
+    """A SIGHTING for each detection, but for its novelty. `familiar` gains labels whose outline was well understood."""
     sight, found = settings.sight, observation.detections
     sightings = np.zeros(len(found), SIGHTING)
     if not len(found):
@@ -62,20 +65,29 @@ def sightings_of(observation: Observation, depths: Floats, frames: float, settin
         sightings[name] = found[name]
     # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
     cut = _cut_edges(observation.camera, depths, sightings["seen_box"].copy())
-    noise = sight.edge_sd_px**2 + (sight.edge_sd_factor * found["box_sd"]) ** 2 + cut * sight.cut_edge_sd_px**2
-    sightings["noise"] = noise / min(frames, 1)
-    smallness = sight.small_area_px / found["area"]
-    sightings["tint_noise"] = sight.tint_sd**2 * (1 + 2 * smallness)
     seen, size = found["seen_box"], _sides(found["box"]).max(axis=1)
-    sightings["fill"] = found["area"] / _sides(seen).prod(axis=1)
-    sightings["fill_noise"] = (sight.fill_sd * 2) ** 2 * smallness
     gaps = np.maximum(seen[:, None, :2] - seen[:, 2:], seen[:, :2] - seen[:, None, 2:]).max(axis=2)
-    sightings["clear"] = clear = (
-        (found["box_sd"].mean(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size)
-        & (_sides(seen) + 2 * sight.edge_sd_px > _CLEAR_BOX_SHARE * _sides(found["box"])).all(axis=1)
+    in_the_open = (
+        (_sides(seen) + 2 * sight.edge_sd_px > _CLEAR_BOX_SHARE * _sides(found["box"])).all(axis=1)
         & ((gaps < _APART_PX).sum(axis=1) == 1)
         & ~cut.any(axis=1)
     )
+    sure = found["box_sd"].mean(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size
+    familiar.update(found["label"][in_the_open & sure].tolist())
+    # The derenderer takes a strange outline for a half hidden one, though nothing is there to hide it.
+    strange = (
+        in_the_open
+        & (found["area"] > _PLAIN_AREAS * sight.small_area_px)
+        & [label not in familiar for label in found["label"].tolist()]
+    )
+    box_sd = np.minimum(found["box_sd"], np.where(strange, sight.clear_view_sd * size, np.inf)[:, None])
+    noise = sight.edge_sd_px**2 + (sight.edge_sd_factor * box_sd) ** 2 + cut * sight.cut_edge_sd_px**2
+    sightings["noise"] = noise / min(frames, 1)
+    smallness = sight.small_area_px / found["area"]
+    sightings["tint_noise"] = sight.tint_sd**2 * (1 + 2 * smallness)
+    sightings["fill"] = found["area"] / _sides(seen).prod(axis=1)
+    sightings["fill_noise"] = (sight.fill_sd * 2) ** 2 * smallness
+    sightings["clear"] = clear = in_the_open & (sure | strange)
     sightings["airborne"] = found["airborne"].clip(-sight.airborne_trust, sight.airborne_trust)
     sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
     sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)

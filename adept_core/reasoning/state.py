@@ -58,7 +58,7 @@ class Body:
     grounded: bool  # it has been seen on the floor, so its distance is known
     just_seen: bool  # it has not been hidden since it was last seen
     eclipsed: bool  # what hid it was another object
-    screened: bool  # it has been hidden by a screen since it was last recognised in a clear view
+    screened: bool  # it has been lost at a screen since it was last recognised in a clear view
     missed: bool  # in the last frame it should have been seen
     claimed: bool  # a detection of this frame is it
 
