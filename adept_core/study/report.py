@@ -44,11 +44,11 @@ def comparison_figure(human: HumanResults, comparisons: list[Comparison]) -> Fig
     """The paper's Fig. 6: for each model, its accuracy against people's, by scenario."""
     columns = min(len(comparisons), 4)
     rows = math.ceil(len(comparisons) / columns)
-    figure = Figure(figsize=(3.5 * columns + 2.1, 3.7 * rows), layout="constrained")
+    figure = Figure(figsize=(3.7 * columns + 2.1, 3.7 * rows), layout="constrained")
     order = {row.subset: k for k, row in enumerate(human.accuracies)}
     handles: dict[str, Any] = {}
     for panel, comparison in enumerate(comparisons, 1):
-        axes = figure.add_subplot(rows, columns, panel, xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
+        axes = figure.add_subplot(rows, columns, panel, xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
         axes.axline((0, 0), slope=1, color="black", linestyle="--", linewidth=0.8)
         for line in (axes.axhline, axes.axvline):
             line(0.5, color=palette.NLL, linewidth=0.6)
