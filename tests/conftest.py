@@ -1,6 +1,8 @@
 import os
 import shutil
 import tempfile
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,9 @@ os.environ.update(
     OMP_NUM_THREADS="1",
 )
 os.environ.pop("QT_QPA_PLATFORM", None)  # offscreen has no OpenGL
+# Optimisers load Triton, whose LLVM crashes if Mesa's is there first. Only tests train and draw in one process.
+if find_spec("triton"):
+    import_module("triton")
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

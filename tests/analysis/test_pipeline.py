@@ -67,7 +67,7 @@ def test_frame_rate_and_size_do_not_change_the_verdict(surprise_clip, control_cl
 
 
 def test_an_empty_or_noisy_picture_is_analysed(tmp_path):
-    noise = np.random.default_rng(0).integers(110, 140, size=(4, 90, 130, 3), dtype=np.uint8)
+    noise = np.random.default_rng(0).integers(256, size=(1, 90, 130, 3), dtype=np.uint8).repeat(4, axis=0)
     assert analyze(write_video(tmp_path / "black.mp4", noise * 0)).score == 0
     assert np.isfinite(analyze(write_video(tmp_path / "noise.mp4", noise)).nll).all()
 
