@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 import zlib
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -23,11 +22,11 @@ def _rating(participant: str, number: int) -> int:
 
 def _rate_forever(study: Study) -> None:
     """Print each rating once it has been confirmed."""
-    people = study.store.people()
-    unfinished = [person.participant for person in people if person.status != FINISHED]
-    for new in count(len(people)):
-        name = unfinished[0] if unfinished else f"P{new}"
-        session, unfinished = Session(study, name, resume=bool(unfinished)), []
+    while True:
+        people = study.store.people()
+        unfinished = [person.participant for person in people if person.status != FINISHED]
+        name = unfinished[0] if unfinished else f"P{len(people)}"
+        session = Session(study, name, resume=bool(unfinished))
         while session.remaining:
             trial = session.begin()
             session.record(Response(_rating(name, trial.number), 1))
