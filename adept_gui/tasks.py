@@ -20,7 +20,6 @@ from adept_core.errors import InputError, describe_failure
 lazy from adept_core.analysis.export import export_analysis
 lazy from adept_core.stimuli import require_simulator, sets
 lazy from adept_core.stimuli.scenario import scenario_files
-lazy from adept_core.stimuli.sets import plan
 lazy from adept_core.stimuli.shapes import unseen_shapes
 
 Task = Generator[Any]
@@ -100,7 +99,7 @@ def list_stimuli() -> Task:
 
 def preview_stimuli(scenario: str, shape: str, seed: int, vary: bool) -> Task:
     """The name and a strip of pictures for each clip."""
-    yield from plan(scenario_files([scenario])[:1], [shape], range(seed, seed + 1), vary)[0].preview()
+    yield from sets.plan(scenario_files([scenario])[:1], [shape], range(seed, seed + 1), vary)[0].preview()
 
 
 def make_stimuli(scenario: str, shapes: list[str], seeds: range, vary: bool, out: Path) -> Task:

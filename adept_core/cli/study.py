@@ -19,7 +19,6 @@ lazy from adept_core.study.assignment import choose_groups
 lazy from adept_core.study.design import Design
 lazy from adept_core.study.export import export_study
 lazy from adept_core.study.folder import DESIGN, Study, available_groups, create
-lazy from adept_core.study.intake import Columns, import_measures
 lazy from adept_core.study.ratings import load_ratings
 lazy from adept_core.study.results import compare, human_results
 
@@ -143,8 +142,8 @@ def import_(
     name: Annotated[str, typer.Option(help="The sample to add them to.", show_default="the value's column")] = "",
 ) -> None:
     """Take in measures from elsewhere, such as jsPsych ratings or infants' looking times."""
-    columns = Columns(clip, value, participant, rt, seconds)
-    console.print(str(import_measures(_open(folder), files, columns, name or value)))
+    columns = intake.Columns(clip, value, participant, rt, seconds)
+    console.print(str(intake.import_measures(_open(folder), files, columns, name or value)))
 
 
 @app.command()
