@@ -9,7 +9,7 @@ from torch import Tensor
 
 from adept_core.baselines.masks import errors, perceived_mask
 from adept_core.baselines.networks import NETWORKS, STEP_S, Lstm, Memory
-from adept_core.perception.fusing import for_inference
+from adept_core.perception.fusing import folded
 from adept_core.perception.networks import load_weights
 from adept_core.scene.belief import Prediction
 from adept_core.scene.observation import Observation
@@ -26,7 +26,7 @@ class Predictor:
     perceives = True
 
     def __init__(self, name: str, weights: Path) -> None:
-        self._network = for_inference(load_weights(NETWORKS[name](), weights), torch.device("cpu"), torch.float32)
+        self._network = folded(load_weights(NETWORKS[name](), weights)).to(memory_format=torch.channels_last)
         self._past: deque[_Moment] = deque()
 
     def _ago(self, now_s: float, span_s: float) -> _Moment | None:

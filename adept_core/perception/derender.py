@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from adept_core.arrays import Floats, Image, Records
-from adept_core.perception.networks import ATTRIBUTES, CELL, CROP_SIZE
+from adept_core.perception.formats import ATTRIBUTES, CELL, CROP_SIZE
 from adept_core.perception.segments import Segments
 from adept_core.scene.camera import Camera, ray
 from adept_core.scene.colour import tint

@@ -3,28 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
-import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn import functional
 
-from adept_core.arrays import Floats, Image, Records
+from adept_core.arrays import Records
 from adept_core.errors import InputError
-from adept_core.kernels import kernel
-
-CLASSES = 4  # stage, object, screen, wall; one more output channel marks where two bodies touch
-CELL = 2  # pixels of a frame to a cell of the segmenter's output
-COARSEST = 32
-
-_LIGHT = 0.4 * (np.sqrt(np.arange(256, dtype=np.float32) + 8) - 11)  # a square root spreads the dark levels out
-_STEPS = 8  # of the next table, to a level
-_SQUASH = np.tanh(np.linspace(-256, 256, 512 * _STEPS + 1, dtype=np.float32) / 24)
-
-CROP_SIZE, CROP_CHANNELS, CROP_FEATURES = 32, 6, 8
-ATTRIBUTES = 9  # see `derender.py`
+from adept_core.perception.formats import ATTRIBUTES, CLASSES, CROP_CHANNELS, CROP_FEATURES, CROP_SIZE
 
 
 class Conv(nn.Sequential):
@@ -53,40 +40,14 @@ class Segmenter(nn.Module):
 
     def forward(self, frames: Tensor, changes: Tensor) -> Tensor:
         """From what `segmenter_inputs` makes, (B, 3, H, W) and (B, 4, H/2, W/2), to (B, 5, H/2, W/2) logits."""
-        height, width = frames.shape[2:]
         x = self.look(frames).add_(self.motion(changes))
-        if height % COARSEST or width % COARSEST:
-            x = functional.pad(x, (0, -width % COARSEST // 4, 0, -height % COARSEST // 4), mode="replicate")
         skips = []
         for stage in self.down:
             x = stage(x)
             skips.append(x)
         for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
             x = up(functional.interpolate(narrow(x), scale_factor=2).add_(skip))
-        return functional.pixel_shuffle(self.head(x), 2)[:, :, : height // CELL, : width // CELL]
-
-
-@kernel
-def _squashed(change: Floats, table: Floats) -> Floats:
-    rows, columns, _ = change.shape
-    planes = np.empty((rows, columns, 4), np.float32)
-    for v in range(rows):
-        for u in range(columns):
-            size = np.float32(0)
-            for k in range(3):
-                planes[v, u, k] = value = table[int(change[v, u, k] * _STEPS + (256 * _STEPS + 0.5))]
-                size += value * value
-            planes[v, u, 3] = np.sqrt(size)
-    return planes
-
-
-def segmenter_inputs(rgb: Image, change: Floats) -> tuple[Floats, Floats]:
-    """From a frame, and at half its size its difference from the running background. Channels come last."""
-    return np.asarray(cv2.LUT(rgb, _LIGHT)), _squashed(np.ascontiguousarray(change, np.float32), _SQUASH)
-
-
-def channels_first(images: Tensor, device: torch.device, dtype: torch.dtype) -> Tensor:
-    return images.to(device, dtype, non_blocking=True).permute(0, 3, 1, 2)
+        return functional.pixel_shuffle(self.head(x), 2)
 
 
 class Derenderer(nn.Module):
@@ -104,7 +65,7 @@ class Derenderer(nn.Module):
     def forward(self, crops: Tensor, features: Tensor) -> Tensor:
         """(B, 20): the attributes, their log deviations, and the logits of being airborne and being real."""
         hidden = self.sight(self.eye(crops)) + self.place(features)
-        with torch.autocast(hidden.device.type, enabled=False):
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
             out: Tensor = self.head(hidden.float())
         return out
 

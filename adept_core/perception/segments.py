@@ -9,7 +9,7 @@ import numpy as np
 
 from adept_core.arrays import Floats, Image, Ints
 from adept_core.kernels import helper, kernel
-from adept_core.perception.networks import CELL, CLASSES
+from adept_core.perception.formats import CELL, CLASSES
 from adept_core.scene.colour import tint
 
 OBJECT, SCREEN, WALL = range(3)

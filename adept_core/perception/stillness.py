@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from adept_core.arrays import Floats, Image, Records
-from adept_core.perception.networks import CELL
+from adept_core.perception.formats import CELL
 
 _UNLIKE_SHARE = 0.3  # of a patch's own contrast
 _DOUBTFUL = 3.0  # the log odds that something which is only remembered is real

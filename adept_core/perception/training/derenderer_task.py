@@ -18,8 +18,9 @@ from adept_core.arrays import Floats, Image, Ints, Records
 from adept_core.perception import derender
 from adept_core.perception.background import halved
 from adept_core.perception.derender import AIRBORNE, EDGES, LEAN, PROPORTIONS, REAL
-from adept_core.perception.inference import TrainedSegmenter, crops_to_tensor
-from adept_core.perception.networks import ATTRIBUTES, CELL, Derenderer
+from adept_core.perception.inference import TrainedSegmenter
+from adept_core.perception.formats import ATTRIBUTES, CELL, derenderer_input
+from adept_core.perception.networks import Derenderer
 from adept_core.perception.segments import OBJECT, Segments
 from adept_core.perception.training.hardships import harden
 from adept_core.perception.training.loop import Task
@@ -63,7 +64,7 @@ def _target(camera: Camera, seen: Floats, truth: Records) -> Floats:
 
 def examples(folder: Path, samples: list[Sample], seed: int) -> list[Example]:
     """It runs on the processor, so that every core can take a share."""
-    segmenter, rng = TrainedSegmenter(folder, device=torch.device("cpu")), np.random.default_rng(seed)
+    segmenter, rng = TrainedSegmenter(folder, use_gpu=False), np.random.default_rng(seed)
     found = []
     for sample in samples:
         rgb, bodies = sample.decode()
@@ -87,12 +88,12 @@ def _draw(pool: list[Example], size: int, rng: Generator) -> tuple[Tensor, ...]:
     features[mirrored, 0] *= -1
     targets[mirrored, [0, 2]] = -targets[mirrored, [2, 0]]
     crops[..., :3] = crops[..., rng.permutation(3)] * rng.uniform(0.7, 1, (size, 1, 1, 1)).astype(np.float32)
-    return tuple(map(torch.from_numpy, (crops, features, targets)))
+    return tuple(map(torch.from_numpy, (derenderer_input(crops), features, targets)))
 
 
 def _loss(network: Derenderer, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
     crops, features, target = (field.to(device, non_blocking=True) for field in batch)
-    output = network(crops_to_tensor(crops, device), features)
+    output = network(crops.contiguous(memory_format=torch.channels_last), features)
     known, target = ~target.isnan(), target.nan_to_num()
     mean, log_scale = output[:, :ATTRIBUTES], output[:, ATTRIBUTES:AIRBORNE].clamp(min=-4.5)
     laplace = (mean - target[:, :ATTRIBUTES]).abs() * (-log_scale).exp() + log_scale

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
-from adept_core.perception.networks import CELL, CLASSES, Segmenter, channels_first, fast_dtype, segmenter_inputs
+from adept_core.perception.formats import CELL, CLASSES, segmenter_inputs
+from adept_core.perception.networks import Segmenter, fast_dtype
 from adept_core.perception.training.hardships import harden
 from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import CROP_HEIGHT, CROP_WIDTH, Sample, partly_absorbed
@@ -83,7 +84,7 @@ def _draw(samples: list[Sample], size: int, hard_share: float, rng: Generator) -
 
 
 def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
-    inputs = (channels_first(planes, device, fast_dtype(device)) for planes in batch[:2])
+    inputs = (planes.to(device, fast_dtype(device), True, memory_format=torch.channels_last) for planes in batch[:2])
     target = batch[2].to(device, non_blocking=True).float() / 255
     shares, contact, outline = target[:, :CLASSES], target[:, CLASSES], target[:, CLASSES + 1]
     logits = network(*inputs).float().contiguous()
