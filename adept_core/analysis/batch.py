@@ -45,6 +45,10 @@ def _names_in_use(out: Path, paths: list[Path]) -> Iterable[str]:
     yield SUMMARY
 
 
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
 def analyze_all(
     paths: list[Path],
     like: Request,
@@ -57,6 +61,7 @@ def analyze_all(
     report = progress or (lambda done, summary: None)
     out.mkdir(parents=True, exist_ok=True)
     clips = name_clips(paths, _names_in_use(out, paths))
+    order = sorted(range(len(clips)), key=lambda k: -_size(clips[k].path))  # so that the cores finish together
     summaries: dict[int, Summary] = {}
 
     def frame_progress(clip: Clip) -> Callable[[FrameResult], object] | None:
@@ -66,11 +71,11 @@ def analyze_all(
         return lambda result: report(len(summaries) + result.frame / max(frames, result.frame + 1), None)
 
     try:
-        with closing(
-            run_jobs(_analyze_one, [(c, like, out, use_cache, frame_progress(c)) for c in clips], jobs)
-        ) as ended:
-            for index, summaries[index] in ended:
-                report(len(summaries), summaries[index])
+        work = [(clips[k], like, out, use_cache, frame_progress(clips[k])) for k in order]
+        with closing(run_jobs(_analyze_one, work, jobs)) as ended:
+            for turn, summary in ended:
+                summaries[order[turn]] = summary
+                report(len(summaries), summary)
     except BrokenProcessPool as error:
         raise InputError(
             "a worker process was killed, perhaps for lack of memory; run the command again to resume"

@@ -60,6 +60,6 @@ def trace_figure(name: str, analysis: Analysis) -> Figure:
     axes = figure.add_axes((0.08, 0.24, 0.9, 0.64))
     draw_trace(axes, analysis)
     source = " (from true states)" if analysis.request.true_states else ""
-    axes.set_title(f"{name}{source}: score {analysis.score:.1f}", loc="left", fontsize=10, parse_math=False)
+    axes.set_title(f"{name}{source}: score {analysis.score:.1f}", loc="left", y=1, fontsize=10, parse_math=False)
     figure.legend(loc="lower center", ncols=4, frameon=False, fontsize=8)
     return figure

@@ -12,9 +12,9 @@ from adept_core.arrays import Floats, Image, Ints, Records
 from adept_core.clips.frames import Frame
 from adept_core.perception import derender
 from adept_core.perception.background import Background
+from adept_core.perception.formats import CELL
 from adept_core.perception.framing import Framer
 from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
-from adept_core.perception.formats import CELL
 from adept_core.perception.occluders import OccluderTracker, is_large
 from adept_core.perception.pitch import estimate_camera
 from adept_core.perception.resegmenter import Recalled, Resegmenter

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from adept_core.arrays import Floats, Image
 from adept_core.kernels import kernel
@@ -60,7 +59,7 @@ def _floor_lines(rgb: Image, cover: Floats) -> Floats:
 
 def _pitch_by_floor(lines: Floats, focal: float) -> float | None:
     support = _support(lines, focal)
-    square = maximum_filter1d(np.roll(support, 90, axis=1), 2 * _SQUARE_WITHIN_DEG + 1, mode="wrap")
+    square = np.max([np.roll(support, 90 + k, axis=1) for k in range(-_SQUARE_WITHIN_DEG, _SQUARE_WITHIN_DEG + 1)], 0)
     score, length = (support + square).max(axis=1), np.linalg.norm(lines[:, :2] - lines[:, 2:], axis=1).sum()
     if score.max() - np.percentile(score, 20) < max(_TELLING_LENGTH, _TELLING_SHARE * length):
         return None

@@ -1,5 +1,6 @@
 """Segmenting a clip's frames in turn. Most of a fixed camera's picture stays as it was, and so do its logits."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 
@@ -7,24 +8,23 @@ import cv2
 import numpy as np
 
 from adept_core.arrays import Bools, Floats, Image
-from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.formats import CELL, COARSEST
+from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.segments import Segments, find_segments
 
 _MOST_RECALLED = 64
 _WHOLE_EVERY_S = 0.5
-_CHANGED_LEVELS, _CHANGED_LEVELS_AFAR = 5, 10  # near a body; and elsewhere, where a faint change is a shadow
+_CHANGED_LEVELS = 5
 _NEAR = np.ones((13, 13), np.uint8)  # the cells about a changed one that are read again
 _GRID = COARSEST // CELL  # a part that starts on this grid meets the network's strides as the whole frame does
-_CONTEXT, _SMALLEST = _GRID // 2, 4 * _GRID
+_CONTEXT, _SMALLEST = _GRID, 4 * _GRID  # with less, false bodies appear at the edges of parts
 
 
 def _span(start: int, length: int, whole: int) -> slice:
     """Cells about a stretch."""
-    margin = max(_CONTEXT, (_SMALLEST - _GRID - length) // 2)
-    first, last = max(0, start - margin) // _GRID * _GRID, math.ceil((start + length + margin) / _GRID) * _GRID
-    first = max(0, min(first, (whole - _SMALLEST) // _GRID * _GRID))
-    return slice(first, min(whole, max(last, first + _SMALLEST)))
+    size = max(_SMALLEST, math.ceil((length + 2 * _CONTEXT) / _GRID) * _GRID)
+    first = max(0, min(round((start + (length - size) / 2) / _GRID), math.ceil((whole - size) / _GRID))) * _GRID
+    return slice(first, min(whole, first + size))
 
 
 class Recalled[T]:
@@ -47,7 +47,6 @@ class Resegmenter:
         self._segmenter, self._ignored = segmenter, ignored
         self._read = small.copy()  # each cell as it was when its logits were worked out
         self._logits: Floats = np.empty(0)
-        self._near_bodies = np.ones(small.shape[:2], bool)
         self._age_s = math.inf
         self._segments: Segments | None = None
 
@@ -60,15 +59,12 @@ class Resegmenter:
         if self._ignored is not None:
             self._logits[0, self._ignored] = np.inf
         self._segments = find_segments(self._logits, small)
-        self._near_bodies = cv2.dilate((self._segments.cover > 0).view(np.uint8), _NEAR).view(bool)
         return self._segments
 
     def _update(self, rgb: Image, small: Image, change: Floats) -> bool:
         """Returns whether anything had changed."""
-        red, green, blue = cv2.split(cv2.absdiff(small, self._read))
-        levels = cv2.blur(cv2.max(cv2.max(red, green), blue), (3, 3))
-        changed = (levels > _CHANGED_LEVELS_AFAR) | ((levels > _CHANGED_LEVELS) & self._near_bodies)
-        stale = cv2.dilate(changed.view(np.uint8), _NEAR)
+        levels = cv2.blur(functools.reduce(cv2.max, cv2.split(cv2.absdiff(small, self._read))), (3, 3))
+        stale = cv2.dilate((levels > _CHANGED_LEVELS).view(np.uint8), _NEAR)
         left, top, wide, high = cv2.boundingRect(stale)
         if wide:
             rows, columns = _span(top, high, small.shape[0]), _span(left, wide, small.shape[1])

@@ -11,6 +11,8 @@ from adept_core.perception.fusing import folded
 
 _MAGIC = 7767517
 _FLOAT32 = torch.zeros(1)  # the tag before a layer's weights
+# Wide layers have few cells, so reading Winograd's larger weights takes longer than its sums save.
+_MOST_WINOGRAD_CHANNELS, _NO_WINOGRAD = 96, "31=64"
 
 
 def _layer(step: object, node: fx.Node, relu: bool) -> tuple[str, list[object], list[Tensor]]:
@@ -21,7 +23,8 @@ def _layer(step: object, node: fx.Node, relu: bool) -> tuple[str, list[object], 
         if isinstance(step, nn.Linear):
             return "InnerProduct", [f"0={outputs} 1=1 2={size} 9={relu:d}"], weights
         shape = f"1={step.kernel_size[0]} 3={step.stride[0]} 4={step.padding[0]}"
-        return "Convolution", [f"0={outputs}", shape, f"5=1 6={size} 9={relu:d}"], weights
+        hints = [_NO_WINOGRAD] * (outputs > _MOST_WINOGRAD_CHANNELS)
+        return "Convolution", [f"0={outputs}", shape, f"5=1 6={size} 9={relu:d}", *hints], weights
     if step is functional.interpolate:
         return "Interp", ["0=1 1={0:.1f} 2={0:.1f}".format(node.kwargs["scale_factor"])], []
     if step is functional.pixel_shuffle:

@@ -16,8 +16,10 @@ from adept_core.scene.camera import orbit_camera, unproject
 from adept_gui.models.bench import Bench
 from adept_gui.views import theme
 from adept_gui.views.widgets import column, label
+lazy from adept_gui.views.marks_visual import MarksNode
 
 VIEWS = ("orbit", "camera", "top")
+_MODES = ("triangles", "triangles", "lines", "points")  # of a Diagram's parts
 _CLICK_PX, _PICK_PX = 4, 45
 _NO_OPENGL = "The 3D view needs OpenGL, which this display lacks (remote desktops often do). All else works."
 
@@ -46,12 +48,11 @@ class BeliefPane(QWidget):
         self.canvas = scene.SceneCanvas(app="pyside6", keys=None, bgcolor=theme.colour(theme.BASE).name())
         self._view = self.canvas.central_widget.add_view()
         self._view.camera = scene.TurntableCamera(up="z")
-        self._shadows, self._bodies = scene.Mesh(parent=self._view.scene), scene.Mesh(parent=self._view.scene)
-        self._lines = scene.Line(connect="segments", parent=self._view.scene)
-        self._points = scene.Markers(parent=self._view.scene)
+        self._visuals = [MarksNode(mode, parent=self._view.scene) for mode in _MODES]
+        shadows, bodies, lines, points = self._visuals
         places = [(2.5, 0.5, 0), (0.5, 2.5, 0)]
         axes = scene.Text(["+x", "+y"], color="#8a8f98", font_size=8, pos=places, parent=self._view.scene)
-        for order, visual in enumerate((self._shadows, axes, self._lines, self._bodies, self._points)):
+        for order, visual in enumerate((shadows, axes, lines, bodies, points)):
             visual.order = order
             visual.set_gl_state("translucent", depth_test=False, cull_face=False)
             visual.update_gl_state(blend_func=("src_alpha", "one_minus_src_alpha", "zero", "one"))
@@ -61,7 +62,7 @@ class BeliefPane(QWidget):
     def warm_up(self) -> None:
         """Draw every kind of mark once, unseen, so that the first belief need not wait for shaders to compile."""
         if self.canvas:
-            self._draw(Diagram(*(Marks(np.zeros((1, corners, 3)), np.zeros((1, 4))) for corners in (3, 3, 2, 1))))
+            self._draw(Diagram(*(Marks(np.zeros((1, k, 3), "f4"), np.zeros((1, 4), "f4")) for k in (3, 3, 2, 1))))
             self.canvas.native.grabFramebuffer()
             self._draw(None)
 
@@ -93,23 +94,9 @@ class BeliefPane(QWidget):
         self._draw(diagram(self._belief, selected) if self._belief else None)
 
     def _draw(self, parts: Diagram | None) -> None:
-        self._show_triangles(self._shadows, parts and parts.shadows)
-        self._show_triangles(self._bodies, parts and parts.bodies)
-        lines = parts.lines if parts else floor_grid()
-        self._lines.set_data(lines.corners.reshape(-1, 3), np.repeat(lines.colours, 2, axis=0))
-        self._points.visible = bool(parts and len(parts.points.corners))
-        if parts and self._points.visible:
-            colours = parts.points.colours
-            self._points.set_data(
-                parts.points.corners[:, 0], size=1.5 + 2 * colours[:, 3], face_color=colours, edge_width=0
-            )
+        for visual, marks in zip(self._visuals, parts or (None, None, floor_grid(), None), strict=True):
+            visual.show_marks(marks)
         self.canvas.update()
-
-    @staticmethod
-    def _show_triangles(mesh: Any, marks: Marks | None) -> None:
-        mesh.visible = bool(marks and len(marks.corners))
-        if marks and mesh.visible:
-            mesh.set_data(marks.corners, vertex_colors=np.repeat(marks.colours[:, None], 3, axis=1))
 
     def places(self) -> dict[int, tuple[float, float]]:
         """Where in the pane each object and occluder is drawn."""
@@ -117,7 +104,7 @@ class BeliefPane(QWidget):
             return {}
         centres = {label: position for label, _, _, position, *_ in self._belief.objects.tolist()}
         centres |= {label: cuboid.centre(shape) for label, _, shape, *_ in self._belief.occluders.tolist()}
-        to_canvas = self._lines.get_transform("visual", "canvas")
+        to_canvas = self._visuals[0].get_transform("visual", "canvas")
         mapped = {label: to_canvas.map(np.array(centre, float)) for label, centre in centres.items()}
         return {label: (x / w, y / w) for label, (x, y, _, w) in mapped.items()}
 

@@ -18,8 +18,8 @@ from adept_core.arrays import Floats, Image, Ints, Records
 from adept_core.perception import derender
 from adept_core.perception.background import halved
 from adept_core.perception.derender import AIRBORNE, EDGES, LEAN, PROPORTIONS, REAL
-from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.formats import ATTRIBUTES, CELL, derenderer_input
+from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.networks import Derenderer
 from adept_core.perception.segments import OBJECT, Segments
 from adept_core.perception.training.hardships import harden

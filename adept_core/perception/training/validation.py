@@ -8,8 +8,8 @@ import numpy as np
 
 from adept_core.perception import derender
 from adept_core.perception.background import halved
-from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
 from adept_core.perception.formats import CELL
+from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
 from adept_core.perception.segments import OBJECT
 from adept_core.perception.training.derenderer_task import owners
 from adept_core.perception.training.samples import Sample, partly_absorbed
