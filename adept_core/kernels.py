@@ -9,13 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
-import numba
-from numba.extending import register_jitable
+lazy import numba
+lazy from numba.extending import register_jitable
 
 from adept_core.files import cache_folder
 
 # Every fast-math flag but those that assume away infinities: log weights use them.
 _OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy"}
+_waiting_helpers: list[Callable[..., Any]] = []  # the window uses some as plain Python, and need not import Numba
 
 
 @cache
@@ -26,8 +27,15 @@ def _cache_folder(package: Path) -> str:
     return str(cache_folder() / "kernels" / f"{package.name}-{digest[:12]}")
 
 
+def _register_helpers() -> None:
+    while _waiting_helpers:
+        # Reference counting of array arguments would cost more than most helpers' own work.
+        register_jitable(_nrt=False, **_OPTIONS)(_waiting_helpers.pop())
+
+
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
+    _register_helpers()
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
     try:
@@ -46,5 +54,7 @@ def compile_aside(compiled: Callable[..., Any], module: str) -> Callable[[], obj
 
 def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a function that allocates no arrays. From Python it stays plain Python."""
-    # Reference counting of array arguments would cost more than most helpers' own work.
-    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
+    _waiting_helpers.append(function)
+    if "numba" in sys.modules:
+        _register_helpers()
+    return function

@@ -89,16 +89,26 @@ def _pendulum(folder: Path) -> Iterator[tuple[str, Trial]]:
 
 
 def _implication(folder: Path | None) -> Iterator[tuple[str, Trial]]:
-    def trial(terms: implication.Terms, starts: int, seed: int) -> tuple[float]:
+    def trial(terms: implication.Terms, starts: int, seed: int) -> tuple[float, ...]:
         scenes, present = character_scenes(implication.GENERATED + 128, np.random.default_rng(seed))
         pictures = np.stack([implication.shrunk(scene) for scene in scenes])
         detectors = deque(implication.learn_detectors(pictures[128:], seed, terms, starts), 1)[0][1]
-        return (((detectors(pictures[:128])[0] > 0.5) == present[:128, :2]).all(axis=1).sum(),)
+        chances, places = detectors(pictures[:128])
+        answers, mirrored = chances > 0.5, detectors(pictures[:128, ::-1, ::-1].copy())[0] > 0.5
+        return (
+            (answers == present[:128, :2]).all(axis=1).sum(),
+            (answers != mirrored).any(axis=1).sum(),
+            (np.abs(chances - 0.5) < 0.4).any(axis=1).sum(),
+            np.bincount(answers @ [1, 2]).max(),
+            (answers.all(axis=1) & (np.ptp(places, axis=1).max(axis=1) < 0.2)).sum(),
+        )
 
-    yield "right of 128", partial(trial, implication.ALL_TERMS, implication.STARTS)
+    print("Of 128: right; changed by reflection; unsure; given the commonest answer; A and B seen in one place")
+    yield "all terms", partial(trial, implication.ALL_TERMS, implication.STARTS)
     yield "with one start, as in the rows below", partial(trial, implication.ALL_TERMS, 1)
     for term in implication.Terms._fields:
         yield f"without {term}", partial(trial, implication.Terms(**{term: False}), 1)
+    yield "without spread or entropy", partial(trial, implication.Terms(spread=False, entropy=False), 1)
 
 
 def main() -> None:

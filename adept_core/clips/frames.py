@@ -5,10 +5,10 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import av
+lazy import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+lazy from av.video.reformatter import VideoReformatter
 
 from adept_core.arrays import Image
 from adept_core.clips.clip import frame_files

@@ -39,7 +39,8 @@ def _translation(name: Name, folder: Path, adapted: Adapted) -> tuple[bytes, byt
         digest.update((folder / f"{name.lower()}.safetensors").read_bytes())
     for key, value in (adapted or {}).items():
         digest.update(repr((key, value.shape, value.dtype)).encode() + value.tobytes())
-    path = cache_folder() / "analyses" / f"{name}-{digest.hexdigest()[:32]}.zip"  # that folder's size is bounded
+    shelf = "analyses" if adapted else "kernels"  # profiles are many, and the first folder is kept to a size
+    path = cache_folder() / shelf / f"{name}-{digest.hexdigest()[:32]}.zip"
     with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return archive.read("layers"), archive.read("weights")
     layers, weights = translate(_network(name, folder, adapted))

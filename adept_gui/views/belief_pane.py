@@ -50,9 +50,7 @@ class BeliefPane(QWidget):
         self._view.camera = scene.TurntableCamera(up="z")
         self._visuals = [MarksNode(mode, parent=self._view.scene) for mode in _MODES]
         shadows, bodies, lines, points = self._visuals
-        places = [(2.5, 0.5, 0), (0.5, 2.5, 0)]
-        axes = scene.Text(["+x", "+y"], color="#8a8f98", font_size=8, pos=places, parent=self._view.scene)
-        for order, visual in enumerate((shadows, axes, lines, bodies, points)):
+        for order, visual in enumerate((shadows, lines, bodies, points)):
             visual.order = order
             visual.set_gl_state("translucent", depth_test=False, cull_face=False)
             visual.update_gl_state(blend_func=("src_alpha", "one_minus_src_alpha", "zero", "one"))
