@@ -100,6 +100,9 @@ class Sight(_Section):
     unsure_drift: float = _number(8.0, "Multiplies the drifts before a clear view, and while a size changes.")
     tint_sd: float = _positive(0.025, "Error of a perceived colour.")
     fill_sd: float = _positive(0.05, "Error of the share of its box that a silhouette fills.")
+    aspect_sd: float = _positive(0.18, "Relative change of a silhouette's width over its height, behind a screen.")
+    recognition_s: float = _number(0.6, "So long a clear view shows that what left a screen is what went behind it.")
+    misjudged_cost: float = _number(5.0, "Cost of placing an object anew that has not been seen well.")
     memory_s: float = _positive(0.5, "Time over which an object's colour and proportions are averaged.")
     small_area_px: float = _positive(60.0, "Smaller patches are often missed or false, and their colour unsure.")
     first_miss_cost: float = _number(4.0, "Cost of missing an object in plain view.")
@@ -107,7 +110,12 @@ class Sight(_Section):
     missable_share: float = _chance(0.08, "So little of an object may be in view and go unseen at no cost.")
     plain_share: float = _number(0.4, "With so much in view, a miss has its full cost.", 0.01, 1.0)
     behind_object_share: float = _chance(0.3, "The share of that cost for an object behind another.")
-    escort_share: float = _chance(0.3, "The share of that for a moving object that was seen to go behind the other.")
+    behind_screened_share: float = _chance(
+        0.7, "The same if it was lost at a screen, and the other is there by chance."
+    )
+    escort_share: float = _chance(
+        0.3, "The share of the first of those for a moving object seen to go behind the other."
+    )
     false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
     real_doubt: float = _number(2.0, "That cost is the derenderer's log odds that it is real, less this.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
@@ -127,6 +135,7 @@ class Novelty(_Section):
         16.0, "Cost of vanishing, appearing, jumping, passing through or changing.", 1, 100
     )
     muddle_cost: float = _number(6.0, "Cost of being lost or found at another object, where perception is unsure.")
+    course_surprise: float = _number(1.5, "Surprise at finding that a hidden object has stopped or turned.")
     unseen_density: float = _positive(0.1, "Never-seen objects on a square unit of floor at the start.")
     clearing_rate: float = _number(17.0, "How fast looking at a place rules them out.")
     unseen_height: float = _positive(0.1, "A place counts as seen if a point at this height is.")

@@ -20,7 +20,10 @@ _SELECTED = (1.0, 0.75, 0.1, 1.0)
 _VELOCITY_S = 0.6  # a velocity is drawn as the path of so long a time
 _CAMERA_SIZE = 0.7
 _LETTER, _PLUS = 0.1, (((-3, 0), (-1, 0)), ((-2, -1), (-2, 1)))  # strokes of writing on the floor, rightwards and up
-_AXIS_NAMES = {(2.5, 0.5): (((0, -1), (2, 1)), ((0, 1), (2, -1))), (0.5, 2.5): (((0, 1), (1, -1)), ((2, 1), (0.3, -2.5)))}
+_AXIS_NAMES = {
+    (2.5, 0.5): (((0, -1), (2, 1)), ((0, 1), (2, -1))),
+    (0.5, 2.5): (((0, 1), (1, -1)), ((2, 1), (0.3, -2.5))),
+}
 _BOX_NORMALS = np.tile(np.repeat(np.eye(3), 2, axis=0) * np.tile([[-1], [1]], (3, 1)), (2, 1))
 
 

@@ -13,6 +13,7 @@ from adept_core.arrays import Floats, Ints
 from adept_core.scene.belief import Belief, Cause
 from adept_core.scene.observation import Observation
 
+_MILD = "change_course"  # it never stands for another event
 _QUIET = 0.02  # nats; less surprise than this in a frame is no part of an event
 _EVENT_GAP_S = 0.3
 
@@ -117,12 +118,12 @@ class Analysis:
     def events(self) -> tuple[Event, ...]:
         """In order of time."""
         bursts: list[list[tuple[int, Cause]]] = []
-        latest: dict[int, list[tuple[int, Cause]]] = {}
+        latest: dict[tuple[int, bool], list[tuple[int, Cause]]] = {}
         for frame in np.flatnonzero(self.surprise > _QUIET).tolist():
             if cause := self.frames[frame].belief.cause:
-                burst = latest.get(cause.label)
+                burst = latest.get(key := (cause.label, cause.event == _MILD))
                 if burst is None or self.time_s[frame] - self.time_s[burst[-1][0]] > _EVENT_GAP_S:
-                    burst = latest[cause.label] = []
+                    burst = latest[key] = []
                     bursts.append(burst)
                 burst.append((frame, cause))
         # On the way to its final story the model may pass through another; that one's surprise is the final one's.
@@ -140,7 +141,10 @@ class Analysis:
             event = Event(peak, cause.event, cause.label, float(shares.total()), cause.explanation)
             (lasting if held else passing).append(event)
         for event in passing:
-            gaps_s = [abs(self.time_s[other.frame] - self.time_s[event.frame]) for other in lasting]
+            gaps_s = [
+                np.inf if other.event == _MILD else abs(self.time_s[other.frame] - self.time_s[event.frame])
+                for other in lasting
+            ]
             if gaps_s and min(gaps_s) <= 2 * _EVENT_GAP_S:
                 k = int(np.argmin(gaps_s))
                 lasting[k] = lasting[k]._replace(surprise=lasting[k].surprise + event.surprise)
@@ -150,8 +154,8 @@ class Analysis:
 
     @property
     def main_event(self) -> Event | None:
-        """The event nearest to the peak."""
-        return min(self.events, key=lambda event: abs(event.frame - self.peak_frame), default=None)
+        """The event nearest to the peak; a mild one only if there is no other."""
+        return min(self.events, key=lambda e: (e.event == _MILD, abs(e.frame - self.peak_frame)), default=None)
 
 
 class Summary(NamedTuple):

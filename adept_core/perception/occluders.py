@@ -186,9 +186,9 @@ class OccluderTracker:
         if track.trust_s < 0:
             track.trust_s = _REFIT_EVERY_S
             kind, fresh = _fit_afresh(self._camera, points, segments.kinds[parts[0]], guess_tilt(parts[0]))
+            track.firm &= track.kind == WALL  # a screen that fits poorly may have been lifted
             if fresh.cost < fit.cost - _REFIT_GAIN:
-                track.kind, track.turn_rate, fit = kind, 0.0, fresh
-            track.firm = False
+                track.kind, track.turn_rate, track.firm, fit = kind, 0.0, False, fresh
         # A wrong camera, or a screen that is lifted, mostly gives a pose that nothing at rest would have.
         lean = abs(fit.posterior.mean[TILT])
         track.firm |= bool(track.trust_s > _FIRM_TRUST_S and min(lean, np.pi / 2 - lean) < _AT_REST)

@@ -19,7 +19,6 @@ from adept_core.reasoning.likelihood import (
     exposure,
     fit_edges,
     floor_cost,
-    meets_screen,
     outline_cost,
     remember,
     share_within,
@@ -30,6 +29,7 @@ from adept_core.reasoning.paths import distance_factor, solid_between, straying_
 from adept_core.reasoning.physics import launch
 from adept_core.reasoning.state import (
     APPEAR,
+    CHANGE_COURSE,
     FLYING,
     HH,
     HW,
@@ -62,8 +62,8 @@ from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP
 from adept_core.settings import Settings
 
 # What a detection may be taken for.
-_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _JUMPED = range(8)
-MAX_ACCOUNTS = 2 + 6 * MAX_OBJECTS
+_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _MISJUDGED, _JUMPED = range(9)
+MAX_ACCOUNTS = 2 + 7 * MAX_OBJECTS
 _HOPELESS = 25.0  # nats behind the best account, beyond a rare event's cost
 _REACH_SD = 4.0
 _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
@@ -111,7 +111,7 @@ def _crowded(camera: Camera, story: Story, bodies: Records, i: int, box: Floats)
     """Whether another object has run together with object `i` within a box of pixels."""
     for k in range(story.count):
         other = bodies[k]
-        if k != i and not other.claimed and (other.eclipsed or not other.unseen_s):
+        if k != i and other.known and bodies[i].known and not other.claimed and (other.eclipsed or not other.unseen_s):
             u, v, _, _, _ = silhouette(camera, other)
             if box[LEFT] < u < box[RIGHT] and box[TOP] < v < box[BOTTOM]:
                 return True
@@ -153,6 +153,10 @@ def _list_accounts(
         if within > _PIECE_SHARE / 2:
             odd = frames * sight.merged_cost if crowded else poor / 2 + frames * sighting.odd_cost + paint_cost
             count = _offer(scratch, count, _ODD_VIEW, i, odd + floor)
+            if (body.screened_s and sighting.clear) or (sighting.upright and not body.known):
+                cost = sight.misjudged_cost + _size_cost(camera, body, evidence.newborn[j, 0], settings) + paint_cost
+                cost += frames * outline_cost(body, sighting, settings)
+                count = _offer(scratch, count, _MISJUDGED, i, cost + floor)
             if fixed_look and sighting.clear and body.known:
                 scratch.fitted[i, 1] = body
                 for axis in (HW, HH):
@@ -173,7 +177,9 @@ def _list_accounts(
         count = _offer(scratch, count, _FALSE, 0, frames * false_cost)
         if piece:  # as a new object it would haunt the one that it is a piece of; a real one will soon part from it
             return count
-    return _offer(scratch, count, _NEW, 0, sighting.novelty + novelty.place_cost + novelty.look_cost)
+    return _offer(
+        scratch, count, _NEW, 0, sighting.novelty + sighting.lateness + novelty.place_cost + novelty.look_cost
+    )
 
 
 @helper
@@ -226,7 +232,7 @@ def _create(
 @helper
 def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, settings: Settings) -> None:
     kind, circumstance = JUMP, IN_VIEW if body.just_seen else OUT_OF_VIEW
-    crossed = solid_between(solids, centre(body), centre(arrived)) if settings.additions.solidity else -1
+    crossed = solid_between(solids, centre(body), centre(arrived), 0.0) if settings.additions.solidity else -1
     if crossed >= 0:
         kind, circumstance = PASS_THROUGH, WITH_WALL if solids[crossed].wall else WITH_SCREEN
     record_event(story, kind, body.label, circumstance, settings.novelty.rare_event_cost)
@@ -236,9 +242,10 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 def _inherit(camera: Camera, body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
     body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
-    body.screened = former.screened
+    body.screened_s = former.screened_s
     if former.known:
         body.fill, body.fill_variance = former.fill, former.fill_variance
+        body.aspect, body.aspect_variance = former.aspect, former.aspect_variance
     for k in range(3):
         body.tint[k], body.rgb[k] = former.tint[k], former.rgb[k]
     factor = distance_factor(camera, former, body)
@@ -277,6 +284,16 @@ def _first_draft(story: Story, bodies: Records, sighting: Sighting) -> int:
 
 
 @helper
+def _note_course(story: Story, body: Body, strayed: bool, settings: Settings) -> None:
+    """A hidden stop or turn was paid for when it was drawn. It is felt when the object is seen again, and once."""
+    felt = body.unseen_s > _JUST_HIDDEN_S and body.grounded and (body.swerved or (strayed and body.mode == SLIDING))
+    for slot in range(min(story.events, MAX_EVENTS) * felt):
+        felt &= story.kinds[slot] != CHANGE_COURSE or story.labels[slot] != body.label
+    if felt:
+        record_event(story, CHANGE_COURSE, body.label, OUT_OF_VIEW, settings.novelty.course_surprise)
+
+
+@helper
 def explain_detection(
     story: Story, bodies: Records, evidence: Evidence, j: int, scratch: Scratch, settings: Settings, rng: Generator
 ) -> float:
@@ -285,6 +302,8 @@ def explain_detection(
     kind, i = scratch.accounts[k, 0], scratch.accounts[k, 1]
     if kind == _FALSE:
         return log_weight
+    if kind not in (_NEW, _JUMPED):
+        _note_course(story, bodies[i], kind == _STRAYED, settings)
     if kind == _NEW:
         i = _first_draft(story, bodies, sighting)
         log_weight += _create(bodies, i, evidence, j, True, settings, rng)
@@ -292,28 +311,28 @@ def explain_detection(
             story.count += 1
             record_event(story, NEW_OBJECT, sighting.label, IN_VIEW, sighting.novelty)
             story.kinds[(story.events - 1) % MAX_EVENTS] = _arrival(sighting.novelty, settings)
-    elif kind in (_STRAYED, _JUMPED):
+    elif kind in (_STRAYED, _MISJUDGED, _JUMPED):
         if kind == _JUMPED:
             _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
-        scratch.fitted[i, 0] = bodies[i]
-        log_weight += _create(bodies, i, evidence, j, kind == _JUMPED, settings, rng)
+        scratch.fitted[i, 0], flew = bodies[i], kind == _MISJUDGED and bodies[i].mode >= FLYING
+        log_weight += _create(bodies, i, evidence, j, kind == _JUMPED or flew, settings, rng)
         _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
-        bodies[i].known &= kind == _STRAYED  # or a jump would beat a twin merely by foreseeing its size
+        bodies[i].known &= kind != _JUMPED  # or a jump would beat a twin merely by foreseeing its size
     elif kind != _ODD_VIEW:
         bodies[i] = scratch.fitted[i, int(kind == _RESIZED)]
     body = bodies[i]
     if kind in (_RESIZED, _RECOLOURED):
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
-        body.changing_s = settings.novelty.change_s
+        body.changing_s = _JUST_HIDDEN_S if body.screened_s else settings.novelty.change_s  # a hidden change is over
     if kind != _ODD_VIEW:
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
-        body.screened &= odd or not sighting.clear
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW) else 0.0
     body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
     body.grounded |= body.mode < FLYING
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
-    body.claimed, body.just_seen, body.missed, body.unseen_s, body.outside_s = True, True, False, 0.0, 0.0
+    body.claimed, body.just_seen, body.missed, body.swerved = True, True, False, False
+    body.unseen_s = body.outside_s = 0.0
     return log_weight
 
 
@@ -338,7 +357,7 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
             continue
         if not body.unseen_s:
             body.eclipsed = _behind_another(evidence.camera, story, bodies, i, settings)
-        exposed, outside = exposure(evidence.camera, evidence.depths, body, settings)
+        exposed, outside, screened = exposure(evidence.camera, evidence.depths, body, settings)
         cost = exposed * (
             evidence.frames * sight.miss_cost + (not body.missed) * (sight.first_miss_cost - sight.miss_cost)
         )
@@ -346,9 +365,8 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
         body.just_seen &= exposed > 0
         body.outside_s = body.outside_s + evidence.dt if outside else 0.0
         body.missed, body.strain = exposed > 0, cost if body.unseen_s < _JUST_HIDDEN_S else 0.0
-        if not body.screened:
-            body.screened = meets_screen(evidence.camera, evidence.depths, body)
-        muddled = body.eclipsed and not body.screened and settings.additions.false_detections
+        body.screened_s = sight.recognition_s if screened else body.screened_s
+        muddled = body.eclipsed and not body.screened_s and settings.additions.false_detections
         trying = exposed * settings.search.exploration / 2
         if exposed and rng.random() < trying:
             if body.support < rare and settings.additions.false_detections:  # it was never there

@@ -35,11 +35,15 @@ class Sighting:
     tint_noise: float
     fill: float
     fill_noise: float
+    aspect: float
+    aspect_noise: float
     clear: bool  # wholly in view, and apart from other objects
+    upright: bool  # its top and its bottom are in view
     false_cost: float
     odd_cost: float  # the most that a wrong size, or a wrong colour, costs
     airborne: float  # log odds
     novelty: float  # the cost of its being a new object
+    lateness: float  # a further cost of beginning it only now, which is no surprise
     absorbed: int  # the label of a piece that has just merged into it, or −1
     settling: bool  # whether `novelty` is still being refined, for objects that this sighting's label began
 
@@ -109,7 +113,11 @@ def outline_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
     if not (sighting.clear and body.known and settings.additions.appearance) or body.changing_s:
         return 0.0
     variance = sighting.fill_noise + settings.sight.fill_sd**2 + 4 * body.fill_variance
-    return min(settings.sight.odd_view_cost, max(0.0, (sighting.fill - body.fill) ** 2 / (2 * variance) - 1))
+    misfit = (sighting.fill - body.fill) ** 2 / (2 * variance)
+    if body.screened_s:  # in plain view, the Kalman filter follows its proportions
+        variance = sighting.aspect_noise + settings.sight.aspect_sd**2 + 4 * body.aspect_variance
+        misfit += (sighting.aspect - body.aspect) ** 2 / (2 * variance)
+    return min(settings.sight.odd_view_cost, max(0.0, misfit - 1))
 
 
 @helper
@@ -132,35 +140,30 @@ def remember(body: Body, sighting: Sighting, dt: float, keep_colour: bool, setti
         body.rgb[k] += colour * (sighting.rgb[k] - body.rgb[k])
     if outline_cost(body, sighting, settings) < settings.sight.odd_view_cost:
         shape = 0.5 if body.changing_s and sighting.clear else shape
-        body.fill_variance += (
-            slowly * sighting.clear * body.known * ((sighting.fill - body.fill) ** 2 - body.fill_variance)
-        )
+        on_trust = body.changing_s > 0 or not body.screened_s
+        spread = slowly * sighting.clear * body.known
+        body.fill_variance += spread * ((sighting.fill - body.fill) ** 2 - body.fill_variance)
+        body.aspect_variance += spread * on_trust * ((sighting.aspect - body.aspect) ** 2 - body.aspect_variance)
         body.fill += shape * (sighting.fill - body.fill)
+        body.aspect += (shape * on_trust if body.known else 1.0) * (sighting.aspect - body.aspect)
+        body.screened_s = max(0.0, body.screened_s - dt * (sighting.clear and not keep_colour))
     body.known |= sighting.clear
 
 
 @helper
-def meets_screen(camera: Camera, depths: Floats, body: Body) -> bool:
-    """Whether a screen or wall hides any of an object."""
-    u, v, wide, high, depth = silhouette(camera, body)
-    hidden = False
-    for k in range(len(_PROBES)):
-        hidden |= 0 < depth_at(depths, u + _PROBES[k, 0] * wide, v + _PROBES[k, 1] * high) < depth
-    return hidden
-
-
-@helper
-def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> tuple[float, bool]:
-    """How surely an object would be detected, from 0 to 1, and whether it is wholly outside the frame."""
+def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> tuple[float, bool, bool]:
+    """How surely an object would be detected, from 0 to 1; whether it is outside the frame; and at a screen."""
     u, v, wide, high, depth = silhouette(camera, body)
     if not (-wide < u < camera.width + wide and -high < v < camera.height + high):
-        return 0.0, True
-    sight, share, shadowed = settings.sight, 0.0, 0.0
+        return 0.0, True, False
+    sight, share, shadowed, screened = settings.sight, 0.0, 0.0, False
     for k in range(len(_PROBES)):
         cover = depth_at(depths, u + _PROBES[k, 0] * wide, v + _PROBES[k, 1] * high)
         share, shadowed = share + (0 < depth < cover) / len(_PROBES), shadowed + (cover == 0) / len(_PROBES)
+        screened |= 0 < cover < depth
     by_share = (share - sight.missable_share) / max(sight.plain_share - sight.missable_share, 1e-6)
     exposed = min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)
     # Objects have gaps and round corners, so one seldom stays wholly behind another, unless it was left there.
     escorted = sight.escort_share * (body.mode != RESTING) if body.eclipsed else 1.0
-    return max(exposed, shadowed * sight.behind_object_share * escorted), False
+    behind = sight.behind_screened_share if body.screened_s else sight.behind_object_share * escorted
+    return max(exposed, shadowed * behind), False, screened

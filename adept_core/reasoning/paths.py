@@ -6,7 +6,7 @@ from adept_core.arrays import Floats, Records, Vec3
 from adept_core.kernels import helper
 from adept_core.reasoning.physics import chance_within
 from adept_core.reasoning.solids import clearance, in_view
-from adept_core.reasoning.state import RESTING, SLIDING, Body, X, centre
+from adept_core.reasoning.state import RESTING, SLIDING, Body, X, centre, half_extents
 from adept_core.scene.camera import Camera, project
 from adept_core.scene.vectors import along
 from adept_core.settings import Settings
@@ -20,12 +20,12 @@ def _between(start: Vec3, end: Vec3, step: int) -> Vec3:
 
 
 @helper
-def solid_between(solids: Records, start: Vec3, end: Vec3) -> int:
-    """The index of a solid that the straight path goes through, or −1."""
+def solid_between(solids: Records, start: Vec3, end: Vec3, deep: float) -> int:
+    """The index of a solid in the straight way of an object with a given half depth, or −1."""
     for k in range(len(solids)):
         for step in range(1, _STEPS):
             place = _between(start, end, step)
-            if place[2] < solids[k].top and clearance(solids[k], place, (0.0, 0.0, 0.0))[0] < 0:
+            if place[2] < solids[k].top and clearance(solids[k], place, (deep * solids[k].wall, 0.0, 0.0))[0] < 0:
                 return k
     return -1
 
@@ -51,7 +51,7 @@ def straying_cost(
     speed = math.hypot(end[0] - body.last_seen[0], end[1] - body.last_seen[1]) / body.unseen_s
     if body.mode > SLIDING or speed > motion.wander_speed:
         return math.inf
-    if settings.additions.solidity and solid_between(solids, start, end) >= 0:
+    if settings.additions.solidity and solid_between(solids, start, end, half_extents(body)[0]) >= 0:
         return math.inf
     for step in range(_STEPS):
         x, y, z = _between(start, end, step)

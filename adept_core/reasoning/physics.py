@@ -73,6 +73,7 @@ def change_motion(story: Story, body: Body, dt: float, settings: Settings, rng: 
     try_turn = turning + extra * (turning > 0) * (1 - stopping - turning)
     try_float = extra / 2 * (1 - stopping - turning) if settings.additions.gravity and mode != FLOATING else 0.0
     draw = rng.random()
+    body.swerved |= draw < try_stop + try_turn and mode == SLIDING and body.unseen_s > 0
     if draw < try_stop:
         stop(body)
         return math.log(stopping / try_stop)

@@ -87,7 +87,10 @@ def sightings_of(
     sightings["tint_noise"] = sight.tint_sd**2 * (1 + 2 * smallness)
     sightings["fill"] = found["area"] / _sides(seen).prod(axis=1)
     sightings["fill_noise"] = (sight.fill_sd * 2) ** 2 * smallness
+    sightings["aspect"] = np.log(np.divide(*_sides(seen).T))
+    sightings["aspect_noise"] = ((sight.edge_sd_px / _sides(seen)) ** 2).sum(axis=1)
     sightings["clear"] = clear = in_the_open & (sure | strange)
+    sightings["upright"] = ~cut[:, [TOP, BOTTOM]].any(axis=1)
     sightings["airborne"] = found["airborne"].clip(-sight.airborne_trust, sight.airborne_trust)
     sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
     sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)
@@ -123,7 +126,7 @@ def _fill_newborn(camera: Camera, sightings: Records, newborn: Records, settings
                     sighting.tint[k],
                     sighting.rgb[k],
                 )
-            body.label, body.fill = sighting.label, sighting.fill
+            body.label, body.fill, body.aspect = sighting.label, sighting.fill, sighting.aspect
             fit_edges(camera, body, sighting, math.inf)
 
 
@@ -139,6 +142,7 @@ class _Arrival:
     from_outside: float  # the chance, relative to an ordinary entrance, that it came over the frame's edge
     from_cover: float  # likewise from behind something, were it flying
     from_object: float  # and from behind another object, or out of one segment with it
+    cost: float = 0.0
     middle: Floats = field(default_factory=lambda: np.zeros(2))  # of what was last seen of it, in pixels
 
 
@@ -171,18 +175,20 @@ class Newcomers:
             arrival = self._arrivals[label]
             arrival.last_s, arrival.middle = now, (sighting["seen_box"][:2] + sighting["seen_box"][2:]) / 2
             sighting["absorbed"] = self._absorbed(sighting["seen_box"], sightings["label"])
-            # What has been in view for a while, or clearly, cannot have only just arrived.
-            cost = novelty.rare_event_cost * (not old)
+            if arrival.density is None:  # what has been in view for a while, or clearly, cannot have only just arrived
+                sighting["lateness"] = (novelty.rare_event_cost - arrival.cost) * (not old)
             if arrival.density is not None:
                 sighting["settling"] = self._settings.additions.unseen_objects
                 arrival.x = min(arrival.x, x, key=lambda estimate: estimate[1])
                 hidden = density_at(arrival.density, *arrival.x, *arrival.y) * (arrival.from_cover if flying else 1)
                 opening = math.exp(-novelty.clearing_rate * (arrival.time_s - self._start_s))
                 otherwise = arrival.from_object * math.exp(-novelty.muddle_cost) + math.exp(-novelty.rare_event_cost)
-                cost = max(0.0, -math.log(hidden + opening + old + arrival.from_outside + otherwise))
+                arrival.cost = max(0.0, -math.log(hidden + opening + old + arrival.from_outside + otherwise))
                 if now - arrival.time_s > (_LEAST_SETTLING_S if sighting["clear"] else _SETTLING_S):
                     arrival.density = None
-            sighting["novelty"] = bodies["novelty"] = cost if self._settings.additions.unseen_objects else 0.0
+            sighting["novelty"] = bodies["novelty"] = arrival.cost * (not old)
+            if not self._settings.additions.unseen_objects:
+                sighting["novelty"] = bodies["novelty"] = sighting["lateness"] = 0.0
         return newborn
 
     def _absorbed(self, box: Floats, in_view: Ints) -> int:

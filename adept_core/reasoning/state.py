@@ -20,7 +20,8 @@ X, Y, Z, VX, VY, VZ, G, HW, HH = range(9)
 STATE = 9
 RESTING, SLIDING, FLYING, FLOATING = range(4)
 
-NEW_OBJECT, APPEAR, VANISH, JUMP, PASS_THROUGH, RESIZE, RECOLOUR, DEFY_GRAVITY = range(8)
+NEW_OBJECT, APPEAR, VANISH, JUMP, PASS_THROUGH, RESIZE, RECOLOUR, DEFY_GRAVITY, CHANGE_COURSE = range(9)
+EVENT_KINDS = CHANGE_COURSE + 1
 IN_VIEW, OUT_OF_VIEW, WITH_SCREEN, WITH_WALL, WITH_OBJECT = range(5)  # an event's circumstance
 
 
@@ -47,10 +48,13 @@ class Body:
     mode: int
     fill: float  # the share of its silhouette's box that it covers
     fill_variance: float  # how much that varies, as when it tumbles
+    aspect: float  # the log of that box's width over its height
+    aspect_variance: float
     strain: float  # how poorly it fitted the last frame, in nats
     unseen_s: float
     outside_s: float  # time spent wholly outside the frame
     changing_s: float  # time left to a change of size or colour
+    screened_s: float  # after it was lost at a screen, how long a clear view it still needs to be recognised
     novelty: float  # what its arrival has been charged so far
     support: float  # what it would cost to call all its sightings false
     excused: int  # a bit for each occluder that it may overlap, and the top one for objects
@@ -58,7 +62,7 @@ class Body:
     grounded: bool  # it has been seen on the floor, so its distance is known
     just_seen: bool  # it has not been hidden since it was last seen
     eclipsed: bool  # what hid it was another object
-    screened: bool  # it has been lost at a screen since it was last recognised in a clear view
+    swerved: bool  # it has stopped or turned since it was last seen
     missed: bool  # in the last frame it should have been seen
     claimed: bool  # a detection of this frame is it
 
@@ -100,9 +104,8 @@ def record_event(story: Story, kind: int, label: int, circumstance: int, cost: f
     )
     story.events += 1
     story.cost += cost
-    story.key += (
-        (1 + kind + 8 * label * (kind > APPEAR)) ** 3 * 2654435761 % 1_000_000_007
-    )  # of the events in any order
+    if kind != CHANGE_COURSE:  # which is too common to need particles of its own
+        story.key += (1 + kind + 8 * label * (kind > APPEAR)) ** 3 * 2654435761 % 1_000_000_007  # in any order
     return -cost
 
 

@@ -19,6 +19,7 @@ _EVENTS: dict[int, tuple[EventName, str]] = {
     state.RESIZE: ("resize", "{} changed its size or shape"),
     state.RECOLOUR: ("recolour", "{} changed its colour"),
     state.DEFY_GRAVITY: ("defy_gravity", "{} moved as gravity and the floor do not allow"),
+    state.CHANGE_COURSE: ("change_course", "{} did not keep its course and pace while it was hidden"),
 }
 _IN_CIRCUMSTANCES = {
     (state.VANISH, state.OUT_OF_VIEW): "{} was expected behind the screen and is not there",
@@ -27,6 +28,7 @@ _IN_CIRCUMSTANCES = {
     (state.PASS_THROUGH, state.WITH_SCREEN): "the screen and {} passed through each other",
     (state.PASS_THROUGH, state.WITH_WALL): "{} passed through the wall",
 }
+_KINDS = state.EVENT_KINDS
 _STORIES_SHOWN = 4
 _FREE = 0.5  # an arrival that costs less is ordinary, and no part of a story's description
 _Key = tuple[int, int, int]  # kind, label, circumstance
@@ -35,11 +37,12 @@ _Key = tuple[int, int, int]  # kind, label, circumstance
 def _mean_costs(stories: Records, weights: Floats) -> dict[_Key, float]:
     """The posterior mean cost of each event."""
     n, slot = np.nonzero((stories["costs"] > 0) & (weights > 1e-5)[:, None])
-    codes = (stories["labels"][n, slot] * 8 + stories["kinds"][n, slot]) * 8 + stories["circumstances"][n, slot]
+    codes = (stories["labels"][n, slot] * _KINDS + stories["kinds"][n, slot]) * 8 + stories["circumstances"][n, slot]
     unique, index = np.unique(codes, return_inverse=True)
     costs = np.bincount(index, weights[n] * stories["costs"][n, slot])
     return {
-        (code // 8 % 8, code // 64, code % 8): cost for code, cost in zip(unique.tolist(), costs.tolist(), strict=True)
+        (code // 8 % _KINDS, code // 8 // _KINDS, code % 8): cost
+        for code, cost in zip(unique.tolist(), costs.tolist(), strict=True)
     }
 
 

@@ -11,7 +11,9 @@ from adept_core.scene.camera import Camera
 from adept_core.scene.cuboid import HX, HY, THICK
 from adept_core.scene.observation import OCCLUDER
 
-EventName = Literal["new_object", "appear", "vanish", "jump", "pass_through", "resize", "recolour", "defy_gravity"]
+EventName = Literal[
+    "new_object", "appear", "vanish", "jump", "pass_through", "resize", "recolour", "defy_gravity", "change_course"
+]
 
 BELIEVED = np.dtype(
     [
