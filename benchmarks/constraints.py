@@ -95,20 +95,23 @@ def _implication(folder: Path | None) -> Iterator[tuple[str, Trial]]:
         detectors = deque(implication.learn_detectors(pictures[128:], seed, terms, starts), 1)[0][1]
         chances, places = detectors(pictures[:128])
         answers, mirrored = chances > 0.5, detectors(pictures[:128, ::-1, ::-1].copy())[0] > 0.5
-        return (
+        counts = (
             (answers == present[:128, :2]).all(axis=1).sum(),
             (answers != mirrored).any(axis=1).sum(),
             (np.abs(chances - 0.5) < 0.4).any(axis=1).sum(),
             np.bincount(answers @ [1, 2]).max(),
             (answers.all(axis=1) & (np.ptp(places, axis=1).max(axis=1) < 0.2)).sum(),
         )
+        return tuple(map(int, counts))
 
     print("Of 128: right; changed by reflection; unsure; given the commonest answer; A and B seen in one place")
     yield "all terms", partial(trial, implication.ALL_TERMS, implication.STARTS)
     yield "with one start, as in the rows below", partial(trial, implication.ALL_TERMS, 1)
     for term in implication.Terms._fields:
         yield f"without {term}", partial(trial, implication.Terms(**{term: False}), 1)
-    yield "without spread or entropy", partial(trial, implication.Terms(spread=False, entropy=False), 1)
+    for kept in ((), ("spread",), ("entropy",), ("spread", "entropy")):
+        terms = implication.Terms(*(term in kept for term in implication.Terms._fields))
+        yield " and ".join(("the rule", *kept)) + " alone", partial(trial, terms, 1)
 
 
 def main() -> None:
@@ -117,9 +120,9 @@ def main() -> None:
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--rows", type=int, help="stop after so many rows")
+    parser.add_argument("--rows", type=int, nargs=2, default=(0, None), help="the first row, from 0, and the end")
     arguments = parser.parse_args()
-    for title, trial in islice(experiments[arguments.experiment](arguments.folder), arguments.rows):
+    for title, trial in islice(experiments[arguments.experiment](arguments.folder), *arguments.rows):
         results, start = [], time.perf_counter()
         for seed in range(arguments.seeds):
             try:

@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-lazy import av
 import cv2
 import numpy as np
+lazy import av
 lazy from av.video.reformatter import VideoReformatter
 
 from adept_core.arrays import Image

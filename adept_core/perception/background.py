@@ -34,5 +34,5 @@ class Background:
         return np.asarray(cv2.subtract(small, self._picture, dtype=cv2.CV_32F))
 
     def update(self, change: Floats, cover: Floats, dt: float) -> None:
-        near_bodies = np.asarray(cv2.dilate(cover, np.ones((3, 3), np.uint8)))
+        near_bodies = np.asarray(cv2.dilate(cover, np.ones((3, 3), np.uint8)), np.float32)
         _creep(self._picture, change, near_bodies, min(_MOST_STEP, _LEVELS_PER_S * dt))

@@ -26,7 +26,7 @@ def _layer(step: object, node: fx.Node, relu: bool) -> tuple[str, list[object], 
         hints = [_NO_WINOGRAD] * (outputs > _MOST_WINOGRAD_CHANNELS)
         return "Convolution", [f"0={outputs}", shape, f"5=1 6={size} 9={relu:d}", *hints], weights
     if step is functional.interpolate:
-        return "Interp", ["0=1 1={0:.1f} 2={0:.1f}".format(node.kwargs["scale_factor"])], []
+        return "Interp", ["0=1", *(f"{axis}={node.kwargs['scale_factor']:.1f}" for axis in (1, 2))], []
     if step is functional.pixel_shuffle:
         return "PixelShuffle", [f"0={node.args[1]}"], []
     plain: dict[object, str] = {"add_": "BinaryOp", operator.add: "BinaryOp", nn.ReLU: "ReLU", nn.Flatten: "Flatten"}

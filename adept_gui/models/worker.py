@@ -1,6 +1,6 @@
 """A queue of tasks, run one at a time by a child process that a background thread listens to.
 
-Importing torch and compiling kernels hold Python's lock for seconds, so a thread alone would stall the window.
+Imports and compiling kernels hold Python's lock for seconds, so a thread alone would stall the window.
 """
 
 import multiprocessing
