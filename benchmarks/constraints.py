@@ -89,12 +89,12 @@ def _pendulum(folder: Path) -> Iterator[tuple[str, Trial]]:
 
 
 def _implication(folder: Path | None) -> Iterator[tuple[str, Trial]]:
-    def trial(terms: implication.Terms, starts: int, seed: int) -> tuple[float, ...]:
-        scenes, present = character_scenes(implication.GENERATED + 128, np.random.default_rng(seed))
+    def trial(terms: implication.Terms, starts: int, seed: int, decoys: bool = False) -> tuple[float, ...]:
+        scenes, present = character_scenes(implication.GENERATED + 128, np.random.default_rng(seed), decoys)
         pictures = np.stack([implication.shrunk(scene) for scene in scenes])
         detectors = deque(implication.learn_detectors(pictures[128:], seed, terms, starts), 1)[0][1]
         chances, places = detectors(pictures[:128])
-        answers, mirrored = chances > 0.5, detectors(pictures[:128, ::-1, ::-1].copy())[0] > 0.5
+        answers, mirrored = chances > 0.5, detectors(pictures[:128, :, ::-1].copy())[0] > 0.5
         counts = (
             (answers == present[:128, :2]).all(axis=1).sum(),
             (answers != mirrored).any(axis=1).sum(),
@@ -109,9 +109,9 @@ def _implication(folder: Path | None) -> Iterator[tuple[str, Trial]]:
     yield "with one start, as in the rows below", partial(trial, implication.ALL_TERMS, 1)
     for term in implication.Terms._fields:
         yield f"without {term}", partial(trial, implication.Terms(**{term: False}), 1)
-    for kept in ((), ("spread",), ("entropy",), ("spread", "entropy")):
-        terms = implication.Terms(*(term in kept for term in implication.Terms._fields))
-        yield " and ".join(("the rule", *kept)) + " alone", partial(trial, terms, 1)
+    yield "without spread or entropy", partial(trial, implication.Terms(spread=False, entropy=False), 1)
+    yield "with decoys", partial(trial, implication.ALL_TERMS, 1, decoys=True)
+    yield "with decoys, without reflection", partial(trial, implication.Terms(reflection=False), 1, decoys=True)
 
 
 def main() -> None:

@@ -19,11 +19,6 @@ _GUIDE = (0.5, 0.53, 0.58, 0.9)
 _SELECTED = (1.0, 0.75, 0.1, 1.0)
 _VELOCITY_S = 0.6  # a velocity is drawn as the path of so long a time
 _CAMERA_SIZE = 0.7
-_LETTER, _PLUS = 0.1, (((-3, 0), (-1, 0)), ((-2, -1), (-2, 1)))  # strokes of writing on the floor, rightwards and up
-_AXIS_NAMES = {
-    (2.5, 0.5): (((0, -1), (2, 1)), ((0, 1), (2, -1))),
-    (0.5, 2.5): (((0, 1), (1, -1)), ((2, 1), (0.3, -2.5))),
-}
 _BOX_NORMALS = np.tile(np.repeat(np.eye(3), 2, axis=0) * np.tile([[-1], [1]], (3, 1)), (2, 1))
 
 
@@ -88,15 +83,10 @@ def _fan(outline: Floats) -> Marks:
 
 @cache
 def floor_grid() -> Marks:
-    """Lines one unit apart, and the names of the axes."""
+    """Lines one unit apart."""
     across = [[(x, y, 0) for y in FLOOR_Y] for x in range(FLOOR_X[0], FLOOR_X[1] + 1)]
     along = [[(x, y, 0) for x in FLOOR_X] for y in range(FLOOR_Y[0], FLOOR_Y[1] + 1)]
-    names = [
-        [(x - _LETTER * up, y + _LETTER * right, 0) for right, up in stroke]
-        for (x, y), strokes in _AXIS_NAMES.items()
-        for stroke in _PLUS + strokes
-    ]
-    return _joined([_marks(across + along, (*_GUIDE[:3], 0.35)), _marks(names, _GUIDE)], 2)
+    return _marks(across + along, (*_GUIDE[:3], 0.35))
 
 
 def diagram(belief: Belief, selected: int | None = None) -> Diagram:

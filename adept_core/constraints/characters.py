@@ -41,11 +41,21 @@ def _sprite(name: str) -> Image:
     return picture
 
 
-def character_scenes(count: int, rng: Generator) -> tuple[Image, Bools]:
-    """(count, 168, 168, 3) pictures, and which characters each has."""
+def _striped_ball(colour: tuple[int, int, int], leans_left: bool) -> Image:
+    v, u = np.mgrid[:_SPRITE, :_SPRITE] - _SPRITE // 2
+    stripes = ((u - v if leans_left else u + v) // 9 % 2 == 0) & (np.hypot(u, v) < _SPRITE / 2)
+    return np.asarray(stripes[..., None] * np.array([*colour, 255]), np.uint8)
+
+
+def character_scenes(count: int, rng: Generator, decoys: bool = False) -> tuple[Image, Bools]:
+    """(count, 168, 168, 3) pictures, and which characters each has.
+
+    Decoys are two balls in place of the frog and the whale. If one's stripes lean left, so do the other's.
+    """
     sprites, pictures = [_sprite(name) for name in NAMES], []
     state = rng.integers(3, size=count)  # neither, the owl alone, or both
     present = np.c_[state == 2, state >= 1, rng.random((count, 2)) < 0.5]
+    present[:, 2:] &= not decoys
     for cast in present:
         ground = rng.uniform(110, 200) + rng.normal(0, 14, (4, 4, 3))
         picture, places = cv2.resize(ground, (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC), np.zeros((4, 2))
@@ -56,5 +66,10 @@ def character_scenes(count: int, rng: Generator) -> tuple[Image, Bools]:
             matrix[:, 2] += places[k]
             sprite = cv2.warpAffine(sprites[k][:, :: rng.choice([-1, 1])].copy(), matrix, (_SIDE, _SIDE))
             picture = picture * (1 - sprite[..., 3:] / 255) + sprite[..., :3] * rng.uniform(0.85, 1.05)
+        if decoys:
+            leaning = rng.integers(3)
+            for k, colour in enumerate(((40, 170, 70), (40, 90, 220))):
+                ball, (u, v) = _striped_ball(colour, leaning > k), places[2 + k].astype(int)
+                np.copyto(picture[v : v + _SPRITE, u : u + _SPRITE], ball[..., :3], where=ball[..., 3:] > 0)
         pictures.append(picture.clip(0, 255).astype(np.uint8))
     return np.stack(pictures), present

@@ -124,7 +124,7 @@ def _list_accounts(
 ) -> int:
     camera, frames, sighting = evidence.camera, evidence.frames, evidence.sightings[j]
     sight, novelty, poor = settings.sight, settings.novelty, settings.search.poor_fit_cost
-    count, false_cost, fitting, piece = 0, sighting.false_cost, 0, False
+    count, false_cost, fitting, piece = 0, sighting.false_cost, 0, sighting.attached
     for i in range(story.count):
         body = bodies[i]
         paint = tint_cost(body, sighting, settings)

@@ -39,6 +39,7 @@ class Sighting:
     aspect_noise: float
     clear: bool  # wholly in view, and apart from other objects
     upright: bool  # its top and its bottom are in view
+    attached: bool  # it touches a larger one of its own colour, and may well be a piece of that
     false_cost: float
     odd_cost: float  # the most that a wrong size, or a wrong colour, costs
     airborne: float  # log odds

@@ -95,6 +95,10 @@ def sightings_of(
     sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
     sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)
     sightings["false_cost"] /= 1 + smallness / 2
+    alike = np.square(found["tint"][:, None] - found["tint"]).sum(axis=2) / (2 * sightings["tint_noise"][:, None])
+    joined = (gaps < _APART_PX) & (alike < sight.odd_view_cost) & (found["area"][:, None] < found["area"])
+    sightings["attached"] = attached = joined.any(axis=1)
+    sightings["false_cost"][attached] = sightings["false_cost"][attached].clip(max=sight.fragment_cost)
     return sightings
 
 

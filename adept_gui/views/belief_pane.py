@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QWidget
@@ -20,6 +21,7 @@ lazy from adept_gui.views.marks_visual import MarksNode
 
 VIEWS = ("orbit", "camera", "top")
 _MODES = ("triangles", "triangles", "lines", "points")  # of a Diagram's parts
+_AXES = {"+x": (2.5, 0.5, 0), "+y": (0.5, 2.5, 0)}
 _CLICK_PX, _PICK_PX = 4, 45
 _NO_OPENGL = "The 3D view needs OpenGL, which this display lacks (remote desktops often do). All else works."
 
@@ -56,6 +58,22 @@ class BeliefPane(QWidget):
             visual.update_gl_state(blend_func=("src_alpha", "one_minus_src_alpha", "zero", "one"))
         self.canvas.events.mouse_release.connect(self._pick)
         self.setLayout(column(self.canvas.native))
+        # In a window of its own, so that OpenGL need not compose all the other panes with it.
+        self.canvas.native.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+        self.canvas.native.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+        self._axes = {label(name, "muted", wrap=False): place for name, place in _AXES.items()}
+        for name in self._axes:
+            name.setParent(self.canvas.native)
+            name.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.canvas.events.draw.connect(self._place_axes, position="last")
+
+    def _on_canvas(self, point: ArrayLike) -> tuple[float, float]:
+        x, y, _, w = self._visuals[0].get_transform("visual", "canvas").map(np.array(point, float))
+        return x / w, y / w
+
+    def _place_axes(self, event: object) -> None:
+        for name, place in self._axes.items():
+            name.move(*np.clip(np.nan_to_num(self._on_canvas(place)), -1e4, 1e4).astype(int).tolist())
 
     def warm_up(self) -> None:
         """Draw every kind of mark once, unseen, so that the first belief need not wait for shaders to compile."""
@@ -102,9 +120,7 @@ class BeliefPane(QWidget):
             return {}
         centres = {label: position for label, _, _, position, *_ in self._belief.objects.tolist()}
         centres |= {label: cuboid.centre(shape) for label, _, shape, *_ in self._belief.occluders.tolist()}
-        to_canvas = self._visuals[0].get_transform("visual", "canvas")
-        mapped = {label: to_canvas.map(np.array(centre, float)) for label, centre in centres.items()}
-        return {label: (x / w, y / w) for label, (x, y, _, w) in mapped.items()}
+        return {label: self._on_canvas(centre) for label, centre in centres.items()}
 
     def _pick(self, event: Any) -> None:
         if event.press_event is None or math.dist(event.pos, event.press_event.pos) < _CLICK_PX:

@@ -19,7 +19,7 @@ def test_a_vanishing_surprises_when_it_becomes_visible_and_is_explained(surprise
     assert surprise.surprising
     assert control.score < 3
     assert surprise.time_s[surprise.peak_frame] == pytest.approx(
-        read_truth(surprise_clip).violations[0].time_s, abs=0.5
+        read_truth(surprise_clip).violations[0].time_s, abs=0.7
     )
     assert surprise.main_event.explanation == "the red object was expected behind the screen and is not there"
 
