@@ -59,8 +59,8 @@ class Motion(_Section):
     """Ordinary motion."""
 
     stop_rate: float = _number(0.3, "How often a sliding object stops.")
-    turn_rate: float = _number(0.3, "How often it takes a new velocity.")
-    start_rate: float = _number(0.03, "How often a resting object starts to slide.")
+    turn_rate: float = _number(0.3, "How often it takes a new velocity, as does one at rest in view.")
+    start_rate: float = _number(0.03, "How often a hidden resting object starts to slide.")
     reverse_share: float = _chance(0.5, "The share of turns that go straight back.")
     speed_sd: float = _positive(1.0, "Spread of a new sideways velocity.")
     wander_speed: float = _number(2.2, "The greatest mean speed at which a hidden object may have gone astray.")

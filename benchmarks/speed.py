@@ -23,6 +23,7 @@ from pyvirtualdisplay.display import Display
 from adept_core.clips.clip import find_clips
 from adept_core.clips.encode import Mp4Encoder
 from adept_core.clips.frames import read_frames
+from benchmarks.long_clip import enlarge
 from benchmarks.plain_filter import particle_steps_per_s
 
 _CLIPS = 24
@@ -70,17 +71,6 @@ def _stages(clips: list[Path]) -> None:
         _rate(f"Python: reasoning, {particles} particles", count, reason)
     print(f"A plain filter in PyBullet: {particle_steps_per_s():.0f} particles/s, or frames/s with one particle")
     _rate("Python: analyze, pixels to surprise", count, lambda: [analyze(clip, use_cache=False) for clip in clips])
-
-
-def _enlarge(clips: list[Path], out: Path) -> int:
-    """The first clip at 1080p, forwards and backwards for about a minute."""
-    frames = [frame.rgb for frame in read_frames(clips[0])]
-    frames = (frames + frames[::-1]) * max(1, 750 // len(frames))
-    encoder = Mp4Encoder(1620, 1080, 25)
-    for rgb in frames:
-        encoder.add(cv2.resize(rgb, (1620, 1080)).astype(rgb.dtype))
-    encoder.save(out)
-    return len(frames)
 
 
 def _study(clips: list[Path], work: Path) -> None:
@@ -134,7 +124,7 @@ def main() -> None:
         command(f"adept analyze, {len(clips)} clips", "analyze", *clips, "--out", work / "many", frames=sum(counts))
         command("adept analyze, the same again", "analyze", *clips, "--out", work / "many")
         large = work / "large.mp4"
-        frames = _enlarge(clips, large)
+        frames = enlarge(clips[0], large, 1300)
         command(f"adept analyze, {frames} frames of 1080p", "analyze", large, *fresh, frames=frames)
         command("adept evaluate, 22 clips", "evaluate", work / "made", "--out", work / "evaluated")
         command(

@@ -66,7 +66,9 @@ def change_motion(story: Story, body: Body, dt: float, settings: Settings, rng: 
     """Perhaps stop, turn, start or defy gravity. These are tried more often when the object fits poorly."""
     motion, mode = settings.motion, body.mode
     stopping = chance_within(motion.stop_rate, dt) if mode in (SLIDING, FLOATING) else 0.0
-    turning = chance_within(motion.start_rate if mode == RESTING else motion.turn_rate, dt) * (mode != FLYING)
+    # A start in plain view must come cheaply, or the few particles that try it lose to those that defy gravity.
+    turn_rate = motion.start_rate if mode == RESTING and body.unseen_s else motion.turn_rate
+    turning = chance_within(turn_rate, dt) * (mode != FLYING)
     turning *= 1 - stopping
     extra = settings.search.exploration / 3 * min(1.0, body.strain / settings.search.poor_fit_cost) ** 2
     try_stop = stopping + extra * (stopping > 0) * (1 - stopping - turning)
