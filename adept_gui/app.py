@@ -26,8 +26,8 @@ def create_window(fps: float | None) -> tuple[QApplication, MainWindow]:
 
     sys.excepthook = show_error
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the worker ends when its pipe closes
-    # Or a decoding thread holds up each of the many small calls that a repaint makes.
-    sys.setswitchinterval(0.001)
+    # Or a decoding or scanning thread holds up each of the many small calls that a repaint makes.
+    sys.setswitchinterval(0.0001)
     gc.freeze()  # collections need not walk the imported modules, which would stall the event loop
     window.show()
     for stage in window.stages:

@@ -254,6 +254,7 @@ class MainWindow(QMainWindow):
         for name in _REMEMBERED:
             self._store.setValue(f"switches/{name}", self.acts[name].isChecked())
         self.library.stop()
+        self.results.stop()
         self.bench.close()
         self._collector.timer.stop()
         gc.enable()

@@ -63,6 +63,7 @@ def _measure(clip: Path, frames: int) -> None:
         f"{peaks[1] / 2**30:.2f} GB in its worker; the worker took {worker_s():.0f} s, and {tenth_s:.0f} s for a tenth"
     )
     window.close()
+    application.shutdown()
 
 
 if __name__ == "__main__":

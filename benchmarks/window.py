@@ -1,6 +1,7 @@
 """Time the window on a virtual screen with software OpenGL. `benchmarks.speed` runs this with its clips."""
 
 import gc
+import os
 import shutil
 import subprocess
 import sys
@@ -101,9 +102,10 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
         until(lambda: bench.main and bench.main.finished and bench.main.film.times_s)
         times.append(time.perf_counter() - start)
         if k in (19, _OPENED + 19):
+            paused = time.perf_counter()
             gc.collect()
             memory.append(psutil.Process().memory_info().rss / 2**20)
-            ticks[-1:] = []
+            ticks[:] = np.add(ticks, time.perf_counter() - paused).tolist()  # that pause was ours
     growth = f"memory {memory[0]:.0f} MB, and {memory[1]:.0f} MB after {_OPENED} more"
     report("opening a cached clip", f"median {np.median(times):.2f} s, slowest {max(times):.2f} s; {growth}")
 
@@ -114,12 +116,14 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
     )
     for k, name in enumerate(names):
         (listed / name).write_bytes(clips[k % len(clips)].read_bytes())
+    os.sync()  # or saving the list of recent files would wait for all these to reach the disk
     bench.clear()
     ticks[:] = [time.perf_counter()]
     window.commands.open_paths([listed])
     listing_s = until(lambda: len(window.library.clips.rows) == _LISTED)
     scoring_s = until(lambda: not bench.library.waiting)
     window.left.setCurrentWidget(window.results)
+    until(window.results.table.topLevelItemCount)
     until(lambda: time.perf_counter() - ticks[-1] < 0.01)
     report(f"a list of {_LISTED} clips", f"{listing_s:.2f} s, and {scoring_s:.1f} s more for their cached scores")
     window.close()

@@ -1,7 +1,8 @@
 """All the clips that are open, their labels, and the queue that analyses them in the background."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -129,9 +130,10 @@ class Library(QObject):
         others = (row for row in self.rows.values() if any(own.get(e.group, e.label) != e.label for e in row.entries))
         return max(others, key=lambda row: row.overview.score if row.overview else -1, default=None)
 
-    def evaluation(self) -> Evaluation:
+    def evaluation(self) -> Callable[[], Evaluation]:
+        """Of the scores as they are now. Any thread may call the result."""
         entries = [entry for row in self.rows.values() for entry in row.entries] + sorted(self._missing)
-        return evaluate(entries, {row.name: row.overview.score for row in self.rows.values() if row.overview})
+        return partial(evaluate, entries, {row.name: row.overview.score for row in self.rows.values() if row.overview})
 
     def pause(self) -> None:
         self._worker.cancel(self._job)

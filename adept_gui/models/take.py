@@ -86,6 +86,8 @@ class Take(QObject):
                 if time.monotonic() - told_at > _REFRESH_MS / 1000:
                     told_at = time.monotonic()
                     self._loaded.emit()
+                if len(self.film.times_s) == 1:  # the panes' first drawing needs the processor more
+                    self._closing.wait(_REFRESH_MS / 1000)
             else:
                 self.promised = len(self.film.times_s)
                 self._load_extras()

@@ -1,23 +1,29 @@
 """The paper's Table 1 for the clips of the library, and the pairs behind its errors."""
 
-from PySide6.QtCore import QTimer
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from adept_core.evaluation.metrics import PAPER, Pair
+from adept_core.evaluation.metrics import PAPER, Evaluation, Pair
 from adept_gui.models.bench import Bench
 from adept_gui.views.widgets import add_row, column, label, table
 
-_MOST_PAIRS = 300
+_MOST_PAIRS = 200
 _NO_GROUPS = "To see how often surprises outscore their controls, open a folder with a clips.csv or with ADEPT's names."
 
 
 class ResultsPanel(QWidget):
+    _evaluated = Signal(object)  # a finished Future
+
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self._bench = bench
         self._subset = "all"
         self._shown: list[Pair] = []
+        self._evaluator = ThreadPoolExecutor(1)  # the intervals of a large library take too long for the event loop
+        self._evaluated.connect(self._show)
         self.note, self._heading = label(tone="muted"), label(tone="heading")
         self.table, self.pairs = (table("Subset", "Ours", "Paper", "Wrong"), table("Surprise, control", "Scores"))
         self.table.itemClicked.connect(self._choose_subset)
@@ -38,7 +44,15 @@ class ResultsPanel(QWidget):
             self._later.start()
 
     def refresh(self) -> None:
-        evaluation = self._bench.library.evaluation()
+        self._evaluator.submit(self._bench.library.evaluation()).add_done_callback(self._evaluated.emit)
+
+    def stop(self) -> None:
+        self.hide()  # or a last change to the library would start the timer again
+        self._later.stop()
+        self._evaluator.shutdown()
+
+    def _show(self, future: Future[Evaluation]) -> None:
+        evaluation = future.result()
 
         def wrong_in(subset: str) -> list[Pair]:
             return [pair for pair in evaluation.wrong_pairs if subset in ("all", pair.scenario, pair.shape_class)]

@@ -41,7 +41,9 @@ class Timeline(QWidget):
         self._box.sigRangeChangedManually.connect(lambda: setattr(self, "_zoomed", True))
         self.plot.hideButtons()
         self._legend = self.plot.addLegend(offset=(8, 1), colCount=5, verSpacing=-6)
-        self._items: list[Any] = []
+        self._curves: list[Any] = []  # they are used again, since adding one takes longer than drawing it
+        self._drawn: list[str] = []  # the name of each that is in use
+        self._markers: list[Any] = []
         self._loop = pg.LinearRegionItem(movable=False, brush=_tinted(palette.SKY, 40), pen=pg.mkPen(None))
         self._cursor = pg.InfiniteLine(angle=90)
         self._cursor.setZValue(10)
@@ -83,30 +85,40 @@ class Timeline(QWidget):
         self._cursor.setPen(pg.mkPen(theme.colour(theme.TEXT), width=2))
         self.redraw()
 
-    def _add(self, item: Any, name: str = "") -> None:
-        self._box.addItem(item, ignoreBounds=True)
-        self._items.append(item)
-        if name:
-            self._legend.addItem(item, name)
-
-    def _curve(self, x: Any, y: Any, colour: str | QColor, name: str = "", fill: int = 0) -> None:
+    def _curve(self, x: Any, y: Any, colour: str | QColor, name: str, fill: int = 0) -> None:
         # Only the corners of a trace that is mostly flat need drawing.
         keep = np.r_[True, np.abs(np.diff(y, 2)) > 1e-3, True][: len(y)]
-        shading = {"fillLevel": 0, "brush": _tinted(colour, fill)} if fill else {}
-        self._add(
-            pg.PlotCurveItem(x[keep], y[keep], pen=pg.mkPen(colour), antialias=bool(keep.sum() < 600), **shading), name
+        if len(self._drawn) == len(self._curves):
+            self._curves.append(pg.PlotCurveItem())
+            self._box.addItem(self._curves[-1], ignoreBounds=True)
+        curve, shading = (
+            self._curves[len(self._drawn)],
+            {"fillLevel": 0 if fill else None, "brush": _tinted(colour, fill)},
         )
+        curve.setData(x[keep], y[keep], pen=pg.mkPen(colour), antialias=bool(keep.sum() < 600), **shading)
+        self._drawn.append(name)
 
     def _marks(self, marks: dict[float, str], height: float, symbol: str, colour: str) -> None:
+        if not marks:
+            return
         spots = [{"pos": (time_s, height), "data": text} for time_s, text in marks.items()]
         tip = lambda x, y, data: tooltip(data)  # noqa: E731
-        self._add(pg.ScatterPlotItem(spots, symbol=symbol, size=11, brush=colour, pen=None, hoverable=True, tip=tip))
+        markers = pg.ScatterPlotItem(spots, symbol=symbol, size=11, brush=colour, pen=None, hoverable=True, tip=tip)
+        self._box.addItem(markers, ignoreBounds=True)
+        self._markers.append(markers)
+
+    def _finish_curves(self, named_before: list[str]) -> None:
+        for curve in self._curves[len(self._drawn) :]:
+            curve.clear()
+        if self._drawn != named_before:
+            self._legend.clear()
+            for curve, name in zip(self._curves, self._drawn, strict=False):
+                self._legend.addItem(curve, name)
 
     def redraw(self) -> None:
-        for item in self._items:
-            self._box.removeItem(item)
-        self._items.clear()
-        self._legend.clear()
+        while self._markers:
+            self._box.removeItem(self._markers.pop())
+        named_before, self._drawn = self._drawn, []
         takes = [take for take in self._bench.takes if take]
         threshold = (takes[0].request if takes else self._bench.library.like).settings.score.threshold
         top = _HEADROOM * max(
@@ -124,6 +136,7 @@ class Timeline(QWidget):
                     if frame < len(times_s)
                 }
                 self._marks(notes, _BOOKMARKS_AT * top, "d", palette.GREEN)
+        self._finish_curves(named_before)
         end_s = (
             max(
                 (t.film.times_s[-1] * max(1, t.promised / len(t.film.times_s)) for t in takes if t.film.times_s),

@@ -107,11 +107,12 @@ def table(*titles: str) -> QTreeWidget:
 
 
 def add_row(tree: QTreeWidget, tip: str, *cells: str) -> QTreeWidgetItem:
-    item = QTreeWidgetItem(tree, cells)
+    item = QTreeWidgetItem(list(cells))
     for k in range(len(cells)):
         item.setToolTip(k, tooltip(tip))
         if k:
             item.setTextAlignment(k, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    tree.addTopLevelItem(item)  # last, or each change above would have the tree measure all its rows
     return item
 
 
