@@ -32,6 +32,7 @@ def create_window(fps: float | None) -> tuple[QApplication, MainWindow]:
     window.show()
     for stage in window.stages:
         stage.belief.warm_up()
+    window.bench.worker.start()
     return application, window
 
 

@@ -36,7 +36,8 @@ def command(title: str, *arguments: object, frames: int = 0) -> None:
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, *(p.memory_info().rss for p in (process, *process.children(recursive=True))))
-        time.sleep(0.05)
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.5)  # looking more often would take time from the command
     if process.returncode:
         raise SystemExit(f"{title} failed")
     seconds = time.perf_counter() - start

@@ -130,5 +130,6 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    _start_up()
+    for _ in range(3):  # the first may have to read the libraries from disk
+        _start_up()
     _measure(Path(sys.argv[1]), Path(sys.argv[2]), [Path(clip) for clip in sys.argv[3:]])

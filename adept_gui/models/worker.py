@@ -115,15 +115,18 @@ class Worker(QObject):
         self._stopping = True
         self._child.send(None)
 
-    def _start_next(self) -> None:
-        if self._running or not self._queue:
-            return
+    def start(self) -> _Child:
+        """Have the process ready. The first job does this otherwise."""
         if not self._child:
             self._child = _Child()
             self._child.received.connect(self._receive, Qt.ConnectionType.QueuedConnection)
             self._child.start()
-        self._running = self._queue.popleft()
-        self._child.send((self._running.function, self._running.arguments))
+        return self._child
+
+    def _start_next(self) -> None:
+        if not self._running and self._queue:
+            self._running = self._queue.popleft()
+            self.start().send((self._running.function, self._running.arguments))
 
     def _receive(self, message: list[Any] | Ended) -> None:
         if not self._child or self.sender() is not self._child:
