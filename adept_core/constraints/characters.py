@@ -67,9 +67,9 @@ def character_scenes(count: int, rng: Generator, decoys: bool = False) -> tuple[
             sprite = cv2.warpAffine(sprites[k][:, :: rng.choice([-1, 1])].copy(), matrix, (_SIDE, _SIDE))
             picture = picture * (1 - sprite[..., 3:] / 255) + sprite[..., :3] * rng.uniform(0.85, 1.05)
         if decoys:
-            leaning = rng.integers(3)
-            for k, colour in enumerate(((40, 170, 70), (40, 90, 220))):
-                ball, (u, v) = _striped_ball(colour, leaning > k), places[2 + k].astype(int)
+            leaning = int(rng.integers(3))
+            for n, colour in enumerate(((40, 170, 70), (40, 90, 220))):
+                ball, (u, v) = _striped_ball(colour, leaning > n), places[2 + n].astype(int)
                 np.copyto(picture[v : v + _SPRITE, u : u + _SPRITE], ball[..., :3], where=ball[..., 3:] > 0)
         pictures.append(picture.clip(0, 255).astype(np.uint8))
     return np.stack(pictures), present

@@ -44,6 +44,7 @@ def test_from_a_folder_of_200_clips_to_a_figure(window, qtbot, until, settled, s
     assert [row.name for row in window.library.clips.rows] == ["control42"]
 
     choose_tab(window.left, results)
+    until(results.table.topLevelItemCount)
     table = [[results.table.topLevelItem(k).text(c) for c in (0, 1, 3)] for k in range(3)]
     assert table == [["all", "0.99", "1"], ["even", "0.98", "1"], ["odd", "1.00", "0"]]
     click(results.table, results.table.topLevelItem(2))
@@ -54,8 +55,10 @@ def test_from_a_folder_of_200_clips_to_a_figure(window, qtbot, until, settled, s
     settled(window)
     assert [take.title for take in bench.takes] == ["surprise42", "control42"]
     assert window.stages[1].isVisible()
-    qtbot.keyClick(window.stages[0].video, Qt.Key.Key_N)
-    assert bench.playhead.frame == bench.takes[1].analysis.peak_frame
+    events = sorted({event.frame for take in bench.takes for event in take.analysis.events})
+    for frame in events[: events.index(bench.takes[1].analysis.main_event.frame) + 1]:
+        qtbot.keyClick(window.stages[0].video, Qt.Key.Key_N)
+        assert bench.playhead.frame == frame
 
     qtbot.keyClick(window.stages[0].video, Qt.Key.Key_T)
     settled(window)
