@@ -38,6 +38,12 @@ class Bench(QObject):
         self.layers = set(DEFAULT_LAYERS)
         self._scanner = ThreadPoolExecutor(1)
         self._scanned.connect(self._add)
+        self.playhead.moved.connect(self._favour_scrubbing)
+
+    def _favour_scrubbing(self) -> None:
+        for take in self.takes:
+            if take and not self.playhead.playing:
+                take.give_way()
 
     @property
     def main(self) -> Take | None:

@@ -39,6 +39,7 @@ class Take(QObject):
         self.promised = 0
         self.finished, self.error = False, ""
         self._overview: Overview | None = None
+        self._giving_way = True  # to the panes' first drawing
         self._worker, self._closing = worker, threading.Event()
         self._refresh = QTimer(self, singleShot=True)
         self._refresh.timeout.connect(self._publish)
@@ -56,6 +57,10 @@ class Take(QObject):
         self.results, self.analysis = [], None
         self.blockSignals(True)
         self._dispose()
+
+    def give_way(self) -> None:
+        """Pause decoding for a moment, as drawing needs the processor more."""
+        self._giving_way = True
 
     def wait_closed(self) -> None:
         self._loader.join()
@@ -86,7 +91,8 @@ class Take(QObject):
                 if time.monotonic() - told_at > _REFRESH_MS / 1000:
                     told_at = time.monotonic()
                     self._loaded.emit()
-                if len(self.film.times_s) == 1:  # the panes' first drawing needs the processor more
+                if self._giving_way:
+                    self._giving_way = False
                     self._closing.wait(_REFRESH_MS / 1000)
             else:
                 self.promised = len(self.film.times_s)
