@@ -1,6 +1,6 @@
 """Running a trained network on one example at a time, so that no result depends on batching.
 
-On a processor ncnn runs it, twice as fast as torch does. The translation is cached, so torch need not be imported.
+On a processor ncnn runs it, faster than torch does. The translation is cached, so torch need not be imported.
 """
 
 import hashlib
@@ -18,6 +18,7 @@ lazy import torch
 
 from adept_core.arrays import Floats, Records
 from adept_core.files import cache_folder, write_whole
+from adept_core.perception.formats import weights_file
 lazy from adept_core.perception import networks
 lazy from adept_core.perception.fusing import folded
 lazy from adept_core.perception.translation import translate
@@ -36,7 +37,7 @@ def _network(name: Name, folder: Path, adapted: Adapted) -> torch.nn.Module:
 def _translation(name: Name, folder: Path, adapted: Adapted) -> tuple[bytes, bytes]:
     digest = hashlib.sha256(b"".join(Path(__file__).with_name(source).read_bytes() for source in _SOURCES))
     with suppress(OSError):  # loading it names the cause
-        digest.update((folder / f"{name.lower()}.safetensors").read_bytes())
+        digest.update(weights_file(folder, name).read_bytes())
     for key, value in (adapted or {}).items():
         digest.update(repr((key, value.shape, value.dtype)).encode() + value.tobytes())
     shelf = "analyses" if adapted else "kernels"  # profiles are many, and the first folder is kept to a size

@@ -1,5 +1,7 @@
 """What the networks take and give. Running them needs this, and not torch."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,10 @@ ATTRIBUTES = 9  # see `derender.py`
 _LIGHT = 0.4 * (np.sqrt(np.arange(256, dtype=np.float32) + 8) - 11)  # a square root spreads the dark levels out
 _STEPS = 8  # of the next table, to a level
 _SQUASH = np.tanh(np.linspace(-256, 256, 512 * _STEPS + 1, dtype=np.float32) / 24)
+
+
+def weights_file(folder: Path, network_name: str) -> Path:
+    return folder / f"{network_name.lower()}.safetensors"
 
 
 @kernel

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from adept_core.arrays import Records
 from adept_core.errors import InputError
-from adept_core.perception.formats import ATTRIBUTES, CLASSES, CROP_CHANNELS, CROP_FEATURES, CROP_SIZE
+from adept_core.perception.formats import ATTRIBUTES, CLASSES, CROP_CHANNELS, CROP_FEATURES, CROP_SIZE, weights_file
 
 
 class Conv(nn.Sequential):
@@ -82,7 +82,7 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 def weights_path(folder: Path, network: nn.Module) -> Path:
-    return folder / f"{type(network).__name__.lower()}.safetensors"
+    return weights_file(folder, type(network).__name__)
 
 
 def load_weights[Network: nn.Module](

@@ -1,6 +1,5 @@
 """Segmenting a clip's frames in turn. Most of a fixed camera's picture stays as it was, and so do its logits."""
 
-import functools
 import math
 from collections.abc import Callable, Iterable
 
@@ -63,8 +62,9 @@ class Resegmenter:
 
     def _update(self, rgb: Image, small: Image, change: Floats) -> bool:
         """Returns whether anything had changed."""
-        levels = cv2.blur(functools.reduce(cv2.max, cv2.split(cv2.absdiff(small, self._read))), (3, 3))
-        stale = cv2.dilate((levels > _CHANGED_LEVELS).view(np.uint8), _NEAR)
+        red, green, blue = cv2.split(cv2.absdiff(small, self._read))
+        changed = cv2.blur(cv2.max(cv2.max(red, green), blue), (3, 3)) > _CHANGED_LEVELS
+        stale = cv2.dilate(changed.view(np.uint8), _NEAR)
         left, top, wide, high = cv2.boundingRect(stale)
         if wide:
             rows, columns = _span(top, high, small.shape[0]), _span(left, wide, small.shape[1])

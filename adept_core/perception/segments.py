@@ -104,11 +104,13 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
     key = np.zeros((rows, columns), np.int8)  # the class, plus 4 at a contact
     for v in range(rows):
         for u in range(columns):
-            top = max(logits[1, v, u], logits[2, v, u], logits[3, v, u])
-            if top > logits[0, v, u] - 5:
-                total, best = 0.0, 1 if logits[1, v, u] == top else 2 if logits[2, v, u] == top else 3
+            best = 1
+            for k in range(2, CLASSES):
+                best = k if logits[k, v, u] > logits[best, v, u] else best
+            if logits[best, v, u] > logits[0, v, u] - 5:
+                total = 0.0
                 for k in range(CLASSES):
-                    chance[v, u, k] = math.exp(logits[k, v, u] - top)
+                    chance[v, u, k] = math.exp(logits[k, v, u] - logits[best, v, u])
                     total += chance[v, u, k]
                 for k in range(CLASSES):
                     chance[v, u, k] /= total
@@ -142,9 +144,9 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
         for k in range(3):
             sums[i, 1 + k] += chance[v, u, 1 + k]
             sums[i, 4 + k] += purity * small[v, u, k]
-        for down in range(2):  # each pair of neighbours once
-            a, b = min(v + down, rows - 1), min(u + 1 - down, columns - 1)
-            if index[a, b] >= 0 and index[a, b] != i:
+        for dv, du in _NEIGHBOURS:
+            a, b = v + dv, u + du
+            if 0 <= a < rows and 0 <= b < columns and index[a, b] >= 0 and index[a, b] != i:
                 borders[i, index[a, b], 0] += 1
                 borders[i, index[a, b], 1] += max(contact, chance[a, b, CLASSES])
     return index, cover, sums, boxes, borders
@@ -152,8 +154,7 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
 
 def find_segments(logits: Floats, small: Image) -> Segments:
     """`logits` is the segmenter's (5, rows, columns) output, and `small` the frame at that size."""
-    index, cover, sums, boxes, borders = _pieces(logits, small)
-    pieces = Segments(index, cover, sums, boxes, borders + borders.transpose(1, 0, 2))
+    pieces = Segments(*_pieces(logits, small))
     length, contact = pieces.borders.transpose(2, 0, 1)
     # Where the class changes with no contact in sight, the segmenter is in two minds about one body.
     seamless = contact < _MERGE_BELOW_CONTACT * length

@@ -10,7 +10,7 @@ from adept_core.evaluation.metrics import PAPER, Evaluation, Pair
 from adept_gui.models.bench import Bench
 from adept_gui.views.widgets import add_row, column, label, table
 
-_MOST_PAIRS = 200
+_MOST_PAIRS = 300
 _NO_GROUPS = "To see how often surprises outscore their controls, open a folder with a clips.csv or with ADEPT's names."
 
 

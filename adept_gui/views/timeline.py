@@ -91,10 +91,8 @@ class Timeline(QWidget):
         if len(self._drawn) == len(self._curves):
             self._curves.append(pg.PlotCurveItem())
             self._box.addItem(self._curves[-1], ignoreBounds=True)
-        curve, shading = (
-            self._curves[len(self._drawn)],
-            {"fillLevel": 0 if fill else None, "brush": _tinted(colour, fill)},
-        )
+        curve = self._curves[len(self._drawn)]
+        shading = {"fillLevel": 0 if fill else None, "brush": _tinted(colour, fill)}
         curve.setData(x[keep], y[keep], pen=pg.mkPen(colour), antialias=bool(keep.sum() < 600), **shading)
         self._drawn.append(name)
 
