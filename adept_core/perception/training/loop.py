@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from adept_core.perception.networks import best_device, fast_dtype, weights_path
 _CHECKPOINT_EVERY_S = 60
 _PEAK_RATE = 3e-3
 _LEAST_INNER_WIDTH = 32
+_ECHOED_BATCHES = 200
 
 
 class Task(NamedTuple):
@@ -28,6 +30,8 @@ class Task(NamedTuple):
 
     loss: Callable[[Any, torch.device], Tensor]
     draw: Callable[[Generator], tuple[Tensor, ...]] | None = None
+    echoes: int = 0  # recent batches that join each new one, since a GPU learns faster than processors can draw
+    settling: float = 0.0  # the last share of the steps, in which batch norms are fixed as they will be in use
 
 
 class Optimiser:
@@ -109,6 +113,15 @@ def _batches(task: Task, seed: int, steps: range, device: torch.device) -> Itera
     return iter(loader)
 
 
+def _echoed(batches: Iterator[Any], echoes: int, seed: int, device: torch.device) -> Iterator[Any]:
+    rng, shelves = np.random.default_rng(seed), defaultdict[object, deque[Any]](lambda: deque(maxlen=_ECHOED_BATCHES))
+    for batch in batches:
+        recent = shelves[batch[0].shape]
+        recent.append([field.to(device, non_blocking=True) for field in batch])
+        chosen = (recent[k] for k in (-1, *rng.integers(len(recent), size=echoes)))
+        yield tuple(map(torch.cat, zip(*chosen, strict=True)))
+
+
 def descend(
     network: nn.Module,
     task: Task,
@@ -126,7 +139,11 @@ def descend(
     optimiser = Optimiser(network)
     done = _restore(checkpoint, network, optimiser, steps) if checkpoint and checkpoint.exists() else 0
     saved_at, left = time.monotonic(), range(done + 1, steps + 1)
-    for step, batch in zip(left, _batches(task, seed, left, device), strict=True):
+    batches = _batches(task, seed, left, device)
+    batches = _echoed(batches, task.echoes, seed, device) if task.echoes else batches
+    for step, batch in zip(left, batches, strict=True):
+        if network.training and step > (1 - task.settling) * steps:
+            network.eval()
         rate = min(1, 100 * step / steps) * np.interp(step - 1, (0, steps), rates)
         with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
             loss = task.loss(batch, device)

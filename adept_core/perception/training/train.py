@@ -16,7 +16,7 @@ from adept_core.perception.training.loop import optimise
 from adept_core.perception.training.progress import Report, counted, keep_to_plan, losses
 from adept_core.perception.training.validation import validate
 
-_HARD_SHARE = 0.7
+_MOST_DERENDERER_FRAMES = 40_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Plan:
     segmenter_steps: int = 26_000
     derenderer_steps: int = 12_000
     batch: int = segmenter_task.BATCH
+    echoes: int = 0
     validation_frames: int = 500
     seed: int = 0
 
@@ -40,15 +41,16 @@ def train(folder: Path, plan: Plan, report: Report) -> dict[str, float]:
         torch.manual_seed(plan.seed)
         segmenter, derenderer = Segmenter(), Derenderer()
 
-    task, steps = segmenter_task.task(segmenter, samples, plan.batch, _HARD_SHARE), plan.segmenter_steps
+    task, steps = segmenter_task.task(segmenter, samples, plan.batch, plan.echoes), plan.segmenter_steps
     optimise(segmenter, task, steps, plan.seed, folder, losses("Training the segmenter", steps, report))
 
-    shares = [(folder, samples[start : start + SHARD_FRAMES], start) for start in range(0, plan.frames, SHARD_FRAMES)]
+    starts = range(0, min(plan.frames, _MOST_DERENDERER_FRAMES), SHARD_FRAMES)
+    shares = [(folder, samples[start : start + SHARD_FRAMES], start) for start in starts]
     found = dict(counted(run_jobs(derenderer_task.examples, shares), "Segmenting the frames", len(shares), report))
     examples = [example for share in sorted(found) for example in found[share]]
     if not examples:
         raise InputError("the segmenter finds nothing yet; train it for more steps, in another folder")
-    task, steps = derenderer_task.task(derenderer, examples, plan.batch), plan.derenderer_steps
+    task, steps = derenderer_task.task(derenderer, examples, plan.batch, plan.echoes), plan.derenderer_steps
     optimise(derenderer, task, steps, plan.seed, folder, losses("Training the derenderer", steps, report))
 
     unseen = load_or_generate(folder / "frames", plan.validation_frames, 2 * plan.seed + 1)
