@@ -10,6 +10,7 @@ from adept_core.kernels import kernel
 
 CLASSES = 4  # stage, object, screen, wall; one more output channel marks where two bodies touch
 CELL = 2  # pixels of a frame to a cell of the segmenter's output
+BLOCK_CHANNELS = 64
 COARSEST = 32  # the sides of the segmenter's input are multiples of this
 
 CROP_SIZE, CROP_CHANNELS, CROP_FEATURES = 32, 6, 8
@@ -25,26 +26,34 @@ def weights_file(folder: Path, network_name: str) -> Path:
 
 
 @kernel
-def _squashed(change: Floats, table: Floats) -> Floats:
-    rows, columns, _ = change.shape
-    planes = np.empty((4, rows, columns), np.float32)
+def _blocks(rgb: Image, change: Floats, light: Floats, squash: Floats) -> Floats:
+    rows, columns = len(rgb) // 4, rgb.shape[1] // 4
+    planes = np.empty((BLOCK_CHANNELS, rows, columns), np.float32)
     for v in range(rows):
-        for u in range(columns):
-            size = np.float32(0)
-            for k in range(3):
-                planes[k, v, u] = value = table[int(change[v, u, k] * _STEPS + (256 * _STEPS + 0.5))]
-                size += value * value
-            planes[3, v, u] = np.sqrt(size)
+        for k in range(48):
+            pixels, out, colour, offset = rgb[4 * v + k // 4 % 4], planes[k, v], k // 16, k % 4
+            for u in range(columns):
+                out[u] = light[pixels[np.uint32(4 * u + offset), colour]]
+        for k in range(4):
+            for u in range(columns):
+                size = np.float32(0)
+                for colour in range(3):
+                    level = change[2 * v + k // 2, 2 * u + k % 2, colour]
+                    planes[48 + 4 * colour + k, v, u] = value = squash[np.uint32(level * _STEPS + (256 * _STEPS + 0.5))]
+                    size += value * value
+                planes[60 + k, v, u] = np.sqrt(size)
     return planes
 
 
-def segmenter_inputs(rgb: Image, change: Floats) -> tuple[Floats, Floats]:
-    """(3, H, W) from a frame, and (4, H/2, W/2) from its difference from the running background."""
+def segmenter_input(rgb: Image, change: Floats) -> Floats:
+    """(64, H/4, W/4) from a frame, and its difference from the running background at half the size.
+
+    For each block of 4×4 pixels: 16 of each colour; 4 cells of each colour's change; and 4 of the change's size.
+    """
     if any(short := [-side % COARSEST for side in rgb.shape[:2]]):
         rgb = np.asarray(cv2.copyMakeBorder(rgb, 0, short[0], 0, short[1], cv2.BORDER_REPLICATE))
         change = np.asarray(cv2.copyMakeBorder(change, 0, short[0] // CELL, 0, short[1] // CELL, cv2.BORDER_REPLICATE))
-    light = cv2.LUT(np.concatenate(cv2.split(rgb)), _LIGHT).reshape(3, *rgb.shape[:2])
-    return np.asarray(light), _squashed(np.ascontiguousarray(change, np.float32), _SQUASH)
+    return _blocks(np.ascontiguousarray(rgb), np.ascontiguousarray(change, np.float32), _LIGHT, _SQUASH)
 
 
 def derenderer_input(crops: Image) -> Floats:

@@ -3,6 +3,7 @@
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from adept_core.perception.formats import BLOCK_CHANNELS
 from adept_core.perception.networks import Conv, Segmenter
 
 
@@ -14,11 +15,12 @@ def folded[Network: nn.Module](network: Network) -> Network:
             conv, norm = block[0], block[1]
             assert isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
             block[0], block[1] = fuse_conv_bn_eval(conv, norm), nn.Identity()
-    if isinstance(network, Segmenter):  # its first norm follows a sum of two
+    if isinstance(network, Segmenter):
         first = network.down[0]
         assert isinstance(first, nn.Sequential)
         norm = first[0]
         assert isinstance(norm, nn.BatchNorm2d)
-        network.look, network.motion = (fuse_conv_bn_eval(conv, norm) for conv in (network.look, network.motion))
-        network.motion.bias, first[0] = None, nn.Identity()
+        stem = nn.Conv2d(BLOCK_CHANNELS, norm.num_features, 1, bias=False).eval().requires_grad_(False)
+        stem.weight.copy_(network.stem_weight())
+        network.stem, first[0] = fuse_conv_bn_eval(stem, norm), nn.Identity()
     return network

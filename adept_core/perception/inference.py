@@ -7,7 +7,7 @@ import numpy as np
 from adept_core.arrays import Floats, Image
 from adept_core.perception import derender
 from adept_core.perception.engines import Adapted, load_engine
-from adept_core.perception.formats import derenderer_input, segmenter_inputs
+from adept_core.perception.formats import derenderer_input, segmenter_input
 from adept_core.perception.segments import Segments, find_segments
 from adept_core.scene.camera import Camera
 
@@ -19,7 +19,7 @@ class TrainedSegmenter:
     def logits(self, rgb: Image, change: Floats) -> Floats:
         """(5, rows, columns). `change` is the frame at half its size, less the running background."""
         rows, columns, _ = change.shape
-        return np.ascontiguousarray(self._engine(*segmenter_inputs(rgb, change))[:, :rows, :columns])
+        return np.ascontiguousarray(self._engine(segmenter_input(rgb, change))[:, :rows, :columns])
 
     def __call__(self, rgb: Image, small: Image, change: Floats) -> Segments:
         return find_segments(self.logits(rgb, change), small)

@@ -1,6 +1,6 @@
 """The segmenter and the derenderer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import torch
@@ -26,6 +26,7 @@ class Segmenter(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.look, self.motion = nn.Conv2d(3, 32, 4, 4, bias=False), nn.Conv2d(4, 32, 2, 2, bias=False)
+        self.stem: Callable[[Tensor], Tensor] = lambda blocks: functional.conv2d(blocks, self.stem_weight())
         self.down = nn.ModuleList(
             [
                 nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(inplace=True), Conv(32, 32)),
@@ -38,9 +39,13 @@ class Segmenter(nn.Module):
         self.up = nn.ModuleList([Conv(80, 80), Conv(64, 64), Conv(32, 32)])
         self.head = nn.Conv2d(32, (CLASSES + 1) * 4, 1)
 
-    def forward(self, frames: Tensor, changes: Tensor) -> Tensor:
-        """From what `segmenter_inputs` makes, (B, 3, H, W) and (B, 4, H/2, W/2), to (B, 5, H/2, W/2) logits."""
-        x = self.look(frames).add_(self.motion(changes))
+    def stem_weight(self) -> Tensor:
+        """Its two first convolutions as one that reads blocks, which is twice as quick."""
+        return torch.cat([self.look.weight.flatten(1), self.motion.weight.flatten(1)], dim=1)[..., None, None]
+
+    def forward(self, blocks: Tensor) -> Tensor:
+        """From what `segmenter_input` makes to (B, 5, H/2, W/2) logits."""
+        x = self.stem(blocks)
         skips = []
         for stage in self.down:
             x = stage(x)

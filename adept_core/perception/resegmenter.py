@@ -13,7 +13,8 @@ from adept_core.perception.segments import Segments, find_segments
 
 _MOST_RECALLED = 64
 _WHOLE_EVERY_S = 0.5
-_CHANGED_LEVELS = 5
+_CHANGED_LEVELS, _STAGE_CHANGED_LEVELS = 5, 14  # at a body; and away from all, where light and shadow wander
+_AT_BODY = np.ones((5, 5), np.uint8)
 _NEAR = np.ones((13, 13), np.uint8)  # the cells about a changed one that are read again
 _GRID = COARSEST // CELL  # a part that starts on this grid meets the network's strides as the whole frame does
 _CONTEXT, _SMALLEST = _GRID, 4 * _GRID  # with less, false bodies appear at the edges of parts
@@ -53,17 +54,19 @@ class Resegmenter:
         self._age_s += dt
         if self._age_s > _WHOLE_EVERY_S:
             self._logits, self._read, self._age_s = self._segmenter.logits(rgb, change), small.copy(), 0.0
-        elif not self._update(rgb, small, change) and self._segments is not None:
+        elif self._segments is not None and not self._update(rgb, small, change, self._segments):
             return self._segments
         if self._ignored is not None:
             self._logits[0, self._ignored] = np.inf
         self._segments = find_segments(self._logits, small)
         return self._segments
 
-    def _update(self, rgb: Image, small: Image, change: Floats) -> bool:
+    def _update(self, rgb: Image, small: Image, change: Floats, last: Segments) -> bool:
         """Returns whether anything had changed."""
         red, green, blue = cv2.split(cv2.absdiff(small, self._read))
-        changed = cv2.blur(cv2.max(cv2.max(red, green), blue), (3, 3)) > _CHANGED_LEVELS
+        levels = cv2.blur(cv2.max(cv2.max(red, green), blue), (3, 3))
+        at_body = cv2.dilate((last.index >= 0).view(np.uint8), _AT_BODY).view(bool)
+        changed = (levels > _STAGE_CHANGED_LEVELS) | (at_body & (levels > _CHANGED_LEVELS))
         stale = cv2.dilate(changed.view(np.uint8), _NEAR)
         left, top, wide, high = cv2.boundingRect(stale)
         if wide:

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
-from adept_core.perception.formats import CELL, CLASSES, segmenter_inputs
+from adept_core.perception.formats import CELL, CLASSES, segmenter_input
 from adept_core.perception.networks import Segmenter, fast_dtype
 from adept_core.perception.training.hardships import harden
 from adept_core.perception.training.loop import Task
@@ -42,8 +42,8 @@ def _recolouring(rng: Generator) -> Floats:
     return np.asarray(np.c_[gain * (saturation * channels + (1 - saturation) / 3), np.full(3, rng.uniform(-10, 20))])
 
 
-def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Floats, Floats, Image]:
-    """The inputs for a crop, and for each cell the share of each class, of contact, and of nearness to an outline."""
+def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Floats, Image]:
+    """The input for a crop, and for each cell the share of each class, of contact, and of nearness to an outline."""
     (rgb, ids), background, kinds = sample.decode(), sample.background(), sample.truth["kind"].tolist()
     if hard and rng.random() < 0.2:  # from nearer by
         larger = (np.array(background.shape[1::-1]) * rng.uniform(1.1, 1.7)).astype(int)
@@ -77,21 +77,21 @@ def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Fl
     planes = [*(classes == k for k in range(CLASSES)), contact, outline]
     cells = (width // CELL, height // CELL)
     target = [cv2.resize(plane.view(np.uint8) * np.uint8(255), cells, interpolation=cv2.INTER_AREA) for plane in planes]
-    return *segmenter_inputs(rgb, partly_absorbed(halved(rgb), before, rng)), np.stack(target)
+    return segmenter_input(rgb, partly_absorbed(halved(rgb), before, rng)), np.stack(target)
 
 
 def _draw(samples: list[Sample], count: int, sizes: tuple[Size, ...], hard: float, rng: Generator) -> tuple[Tensor, ...]:
     size, chosen = sizes[rng.integers(len(sizes))], rng.integers(len(samples), size=count)
     batch = (_example(samples[i], size, rng, rng.random() < hard) for i in chosen)
-    frames, changes, targets = (torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
-    return frames.half(), changes.half(), targets  # half as much to hand from one process to another
+    blocks, targets = (torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
+    return blocks.half(), targets  # half as much to hand from one process to another
 
 
 def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
-    inputs = (planes.to(device, fast_dtype(device), True, memory_format=torch.channels_last) for planes in batch[:2])
-    target = batch[2].to(device, non_blocking=True).float() / 255
+    blocks = batch[0].to(device, fast_dtype(device), True, memory_format=torch.channels_last)
+    target = batch[1].to(device, non_blocking=True).float() / 255
     shares, contact, outline = target[:, :CLASSES], target[:, CLASSES], target[:, CLASSES + 1]
-    logits = network(*inputs).float().contiguous()
+    logits = network(blocks).float().contiguous()
     # Objects and outlines are few of the cells, and nearly all of what matters.
     weight = (1 + 3 * outline + 2 * shares[:, 1]) * (shares.sum(dim=1) > 0.99)
     class_loss = -(shares * functional.log_softmax(logits[:, :CLASSES], dim=1)).sum(dim=1)
