@@ -15,7 +15,7 @@ lazy from numba.extending import register_jitable
 from adept_core.files import cache_folder
 
 # Every fast-math flag but those that assume away infinities: log weights use them.
-_OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy"}
+_OPTIONS = {"fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 _waiting_helpers: list[Callable[..., Any]] = []  # the window uses some as plain Python, and need not import Numba
 
 

@@ -80,7 +80,9 @@ def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Fl
     return segmenter_input(rgb, partly_absorbed(halved(rgb), before, rng)), np.stack(target)
 
 
-def _draw(samples: list[Sample], count: int, sizes: tuple[Size, ...], hard: float, rng: Generator) -> tuple[Tensor, ...]:
+def _draw(
+    samples: list[Sample], count: int, sizes: tuple[Size, ...], hard: float, rng: Generator
+) -> tuple[Tensor, ...]:
     size, chosen = sizes[rng.integers(len(sizes))], rng.integers(len(samples), size=count)
     batch = (_example(samples[i], size, rng, rng.random() < hard) for i in chosen)
     blocks, targets = (torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
