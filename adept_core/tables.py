@@ -1,4 +1,4 @@
-"""Reading the tables that users write."""
+"""Reading the tables that users write, and showing figures in them."""
 
 import csv
 import io
@@ -14,6 +14,13 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 20
 _BLANKS = ("", "na", "n/a", "#n/a", "nan", "none", "null", "undefined")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def figure_text(value: object, decimals: int = 2) -> str:
+    """A cell as people read it."""
+    if isinstance(value, float):
+        return "n/a" if math.isnan(value) else f"{value:.{decimals}f}"
+    return "" if value is None else str(value)
 
 
 def column_key(name: str) -> str:

@@ -13,16 +13,16 @@ from adept_core.errors import InputError, describe_failure
 from adept_core.files import RESOURCES, write_whole
 from adept_core.scene.profile import SUFFIX, read_profile
 from adept_core.settings import load_settings
-from adept_core.study.folder import Study
 from adept_gui import tasks
-from adept_gui.learning.law_dialog import LawDialog
-from adept_gui.learning.profile_dialog import ProfileDialog
 from adept_gui.models.bench import Bench
 from adept_gui.models.worker import Job
-from adept_gui.study.new_dialog import NewStudyDialog
-from adept_gui.study.window import StudyWindow
 from adept_gui.views.settings_panel import SettingsPanel
-from adept_gui.views.stimuli_dialog import StimuliDialog
+lazy from adept_core.study.folder import Study
+lazy from adept_gui.learning.law_dialog import LawDialog
+lazy from adept_gui.learning.profile_dialog import ProfileDialog
+lazy from adept_gui.study.new_dialog import NewStudyDialog
+lazy from adept_gui.study.window import StudyWindow
+lazy from adept_gui.views.stimuli_dialog import StimuliDialog
 
 DEMO = RESOURCES / "demo"
 _MOST_RECENT = 10

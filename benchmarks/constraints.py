@@ -123,14 +123,15 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs=2, default=(0, None), help="the first row, from 0, and the end")
     arguments = parser.parse_args()
     for title, trial in islice(experiments[arguments.experiment](arguments.folder), *arguments.rows):
-        results, start = [], time.perf_counter()
+        results, times_s = [], []
         for seed in range(arguments.seeds):
+            start = time.perf_counter()
             try:
                 results.append(trial(seed))
             except InputError as error:
                 print(f"{title}, seed {seed}: {error}")
-        each_s = (time.perf_counter() - start) / arguments.seeds
-        print(f"{title}: {each_s:.0f} s each; by seed", *np.round(results, 4).T.tolist(), flush=True)
+            times_s.append(time.perf_counter() - start)
+        print(f"{title}: {max(times_s):.0f} s at most; by seed", *np.round(results, 4).T.tolist(), flush=True)
 
 
 if __name__ == "__main__":

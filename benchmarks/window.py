@@ -96,17 +96,17 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
     until(lambda: not bench.library.busy)
 
     memory, times = [], []
-    for k in range(_OPENED + 20):
+    for k in range(2 * _OPENED):
         start = time.perf_counter()
         bench.show(clips[k % len(clips)])
         until(lambda: bench.main and bench.main.finished and bench.main.film.times_s)
         times.append(time.perf_counter() - start)
-        if k in (19, _OPENED + 19):
+        if k in (len(clips) - 1, _OPENED - 1, 2 * _OPENED - 1):
             paused = time.perf_counter()
             gc.collect()
             memory.append(psutil.Process().memory_info().rss / 2**20)
             ticks[:] = np.add(ticks, time.perf_counter() - paused).tolist()  # that pause was ours
-    growth = f"memory {memory[0]:.0f} MB, and {memory[1]:.0f} MB after {_OPENED} more"
+    growth = "memory {:.0f} MB after each once, {:.0f} MB after 100, {:.0f} MB after 200".format(*memory)
     report("opening a cached clip", f"median {np.median(times):.2f} s, slowest {max(times):.2f} s; {growth}")
 
     (listed := work / "listed").mkdir(exist_ok=True)

@@ -21,6 +21,7 @@ lazy from adept_core.study.export import export_study
 lazy from adept_core.study.folder import DESIGN, Study, available_groups, create
 lazy from adept_core.study.ratings import load_ratings
 lazy from adept_core.study.results import compare, human_results
+lazy from adept_core.tables import figure_text
 
 app = typer.Typer(help="Design and run participant studies, and compare people with models.", no_args_is_help=True)
 Folder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
@@ -118,7 +119,8 @@ def results(
     console.print(report.headline(human))
     for comparison in comparisons:
         common.warn(f"Clips that {comparison.model} did not score", comparison.unscored)
-        console.print(f"{comparison.model}: RMSE {comparison.rmse:.3f}, correlation by clip {comparison.pearson:.2f}")
+        rmse, correlation = figure_text(comparison.rmse, 3), figure_text(comparison.pearson)
+        console.print(f"{comparison.model}: RMSE {rmse}, correlation by clip {correlation}")
     console.print(f"Wrote {out / 'report.html'}.")
 
 

@@ -1,7 +1,6 @@
 """A self-contained HTML page of paragraphs, tables and figures."""
 
 import base64
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,19 +10,13 @@ from matplotlib.figure import Figure
 
 from adept_core.analysis.plots import figure_bytes
 from adept_core.files import RESOURCES, write_whole
+from adept_core.tables import figure_text
 
 
 class Table(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
-
-
-def figure_text(value: object) -> str:
-    """A cell as people read it."""
-    if isinstance(value, float):
-        return "n/a" if math.isnan(value) else f"{value:.2f}"
-    return "" if value is None else str(value)
 
 
 def write_page(path: Path, title: str, parts: Sequence[str | Table | Figure]) -> None:

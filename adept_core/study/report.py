@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 
 from adept_core import palette
 from adept_core.analysis.plots import save_figure
-from adept_core.evaluation.page import Table, figure_text, write_page
+from adept_core.evaluation.page import Table, write_page
 from adept_core.files import write_table
 from adept_core.study.results import ClipMean, Comparison, HumanAccuracy, HumanResults
 from adept_core.study.store import PILOT, REAL, SIMULATED
+from adept_core.tables import figure_text
 
 _MARKERS = "osD^v<>PX*"
 _DISAGREEMENTS = 10

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPixmap, QResizeEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QTreeWidgetItem, QWidget
 
 from adept_core.study.results import Comparison, HumanResults
+from adept_core.tables import figure_text
 from adept_gui.views.widgets import add_row, column, label, row, table
 
 _MOST_CLIPS = 100
@@ -48,8 +49,10 @@ class ResultsTab(QWidget):
             item.setData(0, Qt.ItemDataRole.UserRole, clip)
         self.fits.setText(
             "\n".join(
-                f"{c.model}: RMSE {c.rmse:.3f} over scenarios; r = {c.pearson:.2f} over {len(c.disagreements)} clips."
-                + f" {len(c.unscored)} clips have no score." * bool(c.unscored)
+                f"{c.model}: RMSE {figure_text(c.rmse, 3)} over scenarios; "
+                f"r = {figure_text(c.pearson)} over {len(c.disagreements)} clips."
+                + f" {len(c.unscored)} clips have no score."
+                * bool(c.unscored)
                 for c in comparisons
             )
         )

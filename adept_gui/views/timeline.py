@@ -43,6 +43,7 @@ class Timeline(QWidget):
         self._legend = self.plot.addLegend(offset=(8, 1), colCount=5, verSpacing=-6)
         self._curves: list[Any] = []  # they are used again, since adding one takes longer than drawing it
         self._drawn: list[str] = []  # the name of each that is in use
+        self._named: list[str] = []  # those that the legend has
         self._markers: list[Any] = []
         self._loop = pg.LinearRegionItem(movable=False, brush=_tinted(palette.SKY, 40), pen=pg.mkPen(None))
         self._cursor = pg.InfiniteLine(angle=90)
@@ -105,10 +106,14 @@ class Timeline(QWidget):
         self._box.addItem(markers, ignoreBounds=True)
         self._markers.append(markers)
 
-    def _finish_curves(self, named_before: list[str]) -> None:
+    def _finish_curves(self) -> None:
         for curve in self._curves[len(self._drawn) :]:
             curve.clear()
-        if self._drawn != named_before:
+        # A legend is slow to lay out, and a clip that is opening will mostly need the last one's.
+        opening = self._bench.main is not None and not self._bench.main.analysis and not self._bench.main.finished
+        self._legend.setVisible(not opening)
+        if self._drawn != self._named and not opening:
+            self._named = self._drawn
             self._legend.clear()
             for curve, name in zip(self._curves, self._drawn, strict=False):
                 self._legend.addItem(curve, name)
@@ -116,7 +121,7 @@ class Timeline(QWidget):
     def redraw(self) -> None:
         while self._markers:
             self._box.removeItem(self._markers.pop())
-        named_before, self._drawn = self._drawn, []
+        self._drawn = []
         takes = [take for take in self._bench.takes if take]
         threshold = (takes[0].request if takes else self._bench.library.like).settings.score.threshold
         top = _HEADROOM * max(
@@ -134,7 +139,7 @@ class Timeline(QWidget):
                     if frame < len(times_s)
                 }
                 self._marks(notes, _BOOKMARKS_AT * top, "d", palette.GREEN)
-        self._finish_curves(named_before)
+        self._finish_curves()
         end_s = (
             max(
                 (t.film.times_s[-1] * max(1, t.promised / len(t.film.times_s)) for t in takes if t.film.times_s),
