@@ -1,4 +1,4 @@
-"""Compiles the largest kernel and two more into the cache. On a first run, a second process does this beside the rest."""
+"""Compiles the largest kernel, and two more, into the cache. On a first run, a second process does this."""
 
 import numpy as np
 
