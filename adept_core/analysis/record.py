@@ -10,10 +10,9 @@ import numpy as np
 from adept_core.analysis.models import ADEPT
 from adept_core.analysis.request import Request
 from adept_core.arrays import Floats, Ints
-from adept_core.scene.belief import Belief, Cause
+from adept_core.scene.belief import Belief, Cause, is_mild
 from adept_core.scene.observation import Observation
 
-_MILD = "change_course"  # it never stands for another event
 _QUIET = 0.02  # nats; less surprise than this in a frame is no part of an event
 _EVENT_GAP_S = 0.3
 
@@ -121,7 +120,7 @@ class Analysis:
         latest: dict[tuple[int, bool], list[tuple[int, Cause]]] = {}
         for frame in np.flatnonzero(self.surprise > _QUIET).tolist():
             if cause := self.frames[frame].belief.cause:
-                burst = latest.get(key := (cause.label, cause.event == _MILD))
+                burst = latest.get(key := (cause.label, is_mild(cause.event)))
                 if burst is None or self.time_s[frame] - self.time_s[burst[-1][0]] > _EVENT_GAP_S:
                     burst = latest[key] = []
                     bursts.append(burst)
@@ -142,7 +141,7 @@ class Analysis:
             (lasting if held else passing).append(event)
         for event in passing:
             gaps_s = [
-                np.inf if other.event == _MILD else abs(self.time_s[other.frame] - self.time_s[event.frame])
+                np.inf if is_mild(other.event) else abs(self.time_s[other.frame] - self.time_s[event.frame])
                 for other in lasting
             ]
             if gaps_s and min(gaps_s) <= 2 * _EVENT_GAP_S:
@@ -155,7 +154,7 @@ class Analysis:
     @property
     def main_event(self) -> Event | None:
         """The event nearest to the peak; a mild one only if there is no other."""
-        return min(self.events, key=lambda e: (e.event == _MILD, abs(e.frame - self.peak_frame)), default=None)
+        return min(self.events, key=lambda e: (is_mild(e.event), abs(e.frame - self.peak_frame)), default=None)
 
 
 class Summary(NamedTuple):

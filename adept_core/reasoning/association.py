@@ -20,6 +20,7 @@ from adept_core.reasoning.likelihood import (
     fit_edges,
     floor_cost,
     outline_cost,
+    outline_misfit,
     remember,
     share_within,
     silhouette,
@@ -30,6 +31,7 @@ from adept_core.reasoning.physics import launch
 from adept_core.reasoning.state import (
     APPEAR,
     CHANGE_COURSE,
+    CHANGE_LOOK,
     FLYING,
     HH,
     HW,
@@ -54,6 +56,7 @@ from adept_core.reasoning.state import (
     X,
     Y,
     centre,
+    feel,
     record_event,
     remove,
 )
@@ -242,7 +245,7 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 def _inherit(camera: Camera, body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
     body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
-    body.screened_s = former.screened_s
+    body.screened_s, body.strangeness = former.screened_s, former.strangeness
     if former.known:
         body.fill, body.fill_variance = former.fill, former.fill_variance
         body.aspect, body.aspect_variance = former.aspect, former.aspect_variance
@@ -286,11 +289,17 @@ def _first_draft(story: Story, bodies: Records, sighting: Sighting) -> int:
 @helper
 def _note_course(story: Story, body: Body, strayed: bool, settings: Settings) -> None:
     """A hidden stop or turn was paid for when it was drawn. It is felt when the object is seen again, and once."""
-    felt = body.unseen_s > _JUST_HIDDEN_S and body.grounded and (body.swerved or (strayed and body.mode == SLIDING))
-    for slot in range(min(story.events, MAX_EVENTS) * felt):
-        felt &= story.kinds[slot] != CHANGE_COURSE or story.labels[slot] != body.label
-    if felt:
-        record_event(story, CHANGE_COURSE, body.label, OUT_OF_VIEW, settings.novelty.course_surprise)
+    if body.unseen_s > _JUST_HIDDEN_S and body.grounded and (body.swerved or (strayed and body.mode == SLIDING)):
+        feel(story, CHANGE_COURSE, body.label, settings.novelty.course_surprise)
+
+
+@helper
+def _note_look(story: Story, body: Body, sighting: Sighting, dt: float, settings: Settings) -> None:
+    """An outline that stays unlike the remembered one is felt, though it may be too little to buy a rare event."""
+    if sighting.clear:
+        misfit = min(settings.novelty.look_gain * outline_misfit(body, sighting, True, settings), settings.novelty.look_surprise)
+        body.strangeness += (1 - math.exp(-dt / settings.sight.memory_s)) * (misfit - body.strangeness)
+        feel(story, CHANGE_LOOK, body.label, body.strangeness - settings.novelty.look_doubt)
 
 
 @helper
@@ -324,6 +333,7 @@ def explain_detection(
     if kind in (_RESIZED, _RECOLOURED):
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
         body.changing_s = _JUST_HIDDEN_S if body.screened_s else settings.novelty.change_s  # a hidden change is over
+    _note_look(story, body, sighting, evidence.dt, settings)
     if kind != _ODD_VIEW:
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)

@@ -109,15 +109,22 @@ def tint_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
 
 
 @helper
-def outline_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
-    """For one frame: the cost of filling its box more or less than it did, as a ball does that has become a cube."""
+def outline_misfit(body: Body, sighting: Sighting, with_aspect: bool, settings: Settings) -> float:
+    """The cost of filling its box more or less than it did, as a ball does that has become a cube."""
     if not (sighting.clear and body.known and settings.additions.appearance) or body.changing_s:
         return 0.0
     variance = sighting.fill_noise + settings.sight.fill_sd**2 + 4 * body.fill_variance
     misfit = (sighting.fill - body.fill) ** 2 / (2 * variance)
-    if body.screened_s:  # in plain view, the Kalman filter follows its proportions
+    if with_aspect:
         variance = sighting.aspect_noise + settings.sight.aspect_sd**2 + 4 * body.aspect_variance
         misfit += (sighting.aspect - body.aspect) ** 2 / (2 * variance)
+    return misfit
+
+
+@helper
+def outline_cost(body: Body, sighting: Sighting, settings: Settings) -> float:
+    """For one frame. In plain view, the Kalman filter follows its proportions."""
+    misfit = outline_misfit(body, sighting, body.screened_s > 0, settings)
     return min(settings.sight.odd_view_cost, max(0.0, misfit - 1))
 
 

@@ -12,7 +12,7 @@ from adept_core.arrays import Floats, Ints, Records, Vec3
 from adept_core.kernels import helper
 
 MAX_OBJECTS = 10
-MAX_EVENTS = 6  # a particle remembers its latest events; its `cost` covers all
+MAX_EVENTS = 8  # a particle remembers its latest events; its `cost` covers all
 
 # An object's continuous state. Z is the height of its underside, G the gravity that it falls under,
 # and HW and HH are the half width and half height of its silhouette, in world units.
@@ -20,8 +20,8 @@ X, Y, Z, VX, VY, VZ, G, HW, HH = range(9)
 STATE = 9
 RESTING, SLIDING, FLYING, FLOATING = range(4)
 
-NEW_OBJECT, APPEAR, VANISH, JUMP, PASS_THROUGH, RESIZE, RECOLOUR, DEFY_GRAVITY, CHANGE_COURSE = range(9)
-EVENT_KINDS = CHANGE_COURSE + 1
+NEW_OBJECT, APPEAR, VANISH, JUMP, PASS_THROUGH, RESIZE, RECOLOUR, DEFY_GRAVITY = range(8)
+CHANGE_COURSE, CHANGE_LOOK = range(8, EVENT_KINDS := 10)  # mild ones: they are felt, and change no weight
 IN_VIEW, OUT_OF_VIEW, WITH_SCREEN, WITH_WALL, WITH_OBJECT = range(5)  # an event's circumstance
 
 
@@ -50,6 +50,7 @@ class Body:
     fill_variance: float  # how much that varies, as when it tumbles
     aspect: float  # the log of that box's width over its height
     aspect_variance: float
+    strangeness: float  # how unlike itself its outline has lately been, in nats
     strain: float  # how poorly it fitted the last frame, in nats
     unseen_s: float
     outside_s: float  # time spent wholly outside the frame
@@ -104,9 +105,21 @@ def record_event(story: Story, kind: int, label: int, circumstance: int, cost: f
     )
     story.events += 1
     story.cost += cost
-    if kind != CHANGE_COURSE:  # which is too common to need particles of its own
+    if kind < CHANGE_COURSE:  # mild events are too common to need particles of their own
         story.key += (1 + kind + 8 * label * (kind > APPEAR)) ** 3 * 2654435761 % 1_000_000_007  # in any order
     return -cost
+
+
+@helper
+def feel(story: Story, kind: int, label: int, cost: float) -> None:
+    """Raise the cost of an object's mild event to this much. It is felt once."""
+    for slot in range(min(story.events, MAX_EVENTS)):
+        if story.kinds[slot] == kind and story.labels[slot] == label:
+            story.cost += max(0.0, cost - story.costs[slot])
+            story.costs[slot] = max(cost, story.costs[slot])
+            return
+    if cost > 0:
+        record_event(story, kind, label, OUT_OF_VIEW, cost)
 
 
 @helper

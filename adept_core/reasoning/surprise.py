@@ -20,6 +20,7 @@ _EVENTS: dict[int, tuple[EventName, str]] = {
     state.RECOLOUR: ("recolour", "{} changed its colour"),
     state.DEFY_GRAVITY: ("defy_gravity", "{} moved as gravity and the floor do not allow"),
     state.CHANGE_COURSE: ("change_course", "{} did not keep its course and pace while it was hidden"),
+    state.CHANGE_LOOK: ("change_look", "{} does not have quite the outline that it had"),
 }
 _IN_CIRCUMSTANCES = {
     (state.VANISH, state.OUT_OF_VIEW): "{} was expected behind the screen and is not there",

@@ -1,7 +1,7 @@
 """What reasoning holds to be true after one frame."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import cv2
 import numpy as np
@@ -11,8 +11,9 @@ from adept_core.scene.camera import Camera
 from adept_core.scene.cuboid import HX, HY, THICK
 from adept_core.scene.observation import OCCLUDER
 
+MildEvent = Literal["change_course", "change_look"]  # possible, but a little surprising
 EventName = Literal[
-    "new_object", "appear", "vanish", "jump", "pass_through", "resize", "recolour", "defy_gravity", "change_course"
+    "new_object", "appear", "vanish", "jump", "pass_through", "resize", "recolour", "defy_gravity", MildEvent
 ]
 
 BELIEVED = np.dtype(
@@ -35,6 +36,10 @@ class Cause(NamedTuple):
     event: EventName
     label: int
     explanation: str
+
+
+def is_mild(event: str) -> bool:
+    return event in get_args(MildEvent)
 
 
 class Story(NamedTuple):
