@@ -13,12 +13,15 @@ from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import helper
 from adept_core.reasoning import kalman
 from adept_core.reasoning.contacts import excuse_overlaps
+from adept_core.reasoning.huddles import fit_huddle, huddled
 from adept_core.reasoning.likelihood import (
+    ALL_EDGES,
     Sighting,
     colour_known,
     exposure,
     fit_edges,
     floor_cost,
+    middle_within,
     outline_cost,
     outline_misfit,
     remember,
@@ -61,12 +64,11 @@ from adept_core.reasoning.state import (
     remove,
 )
 from adept_core.scene.camera import Camera
-from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP
 from adept_core.settings import Settings
 
 # What a detection may be taken for.
-_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _MISJUDGED, _JUMPED = range(9)
-MAX_ACCOUNTS = 2 + 7 * MAX_OBJECTS
+_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _MISJUDGED, _JUMPED, _HUDDLE = range(10)
+MAX_ACCOUNTS = 3 + 7 * MAX_OBJECTS
 _HOPELESS = 25.0  # nats behind the best account, beyond a rare event's cost
 _REACH_SD = 4.0
 _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
@@ -91,7 +93,7 @@ class Evidence(NamedTuple):
 class Scratch(NamedTuple):
     accounts: Ints  # (MAX_ACCOUNTS, 2) kind and object
     costs: Floats  # (MAX_ACCOUNTS,)
-    fitted: Records  # (MAX_OBJECTS, 2) each object after the Kalman update: as it is, and resized
+    fitted: Records  # (MAX_OBJECTS, 3) each object after the Kalman update: as it is, resized, and in a huddle
 
 
 @helper
@@ -115,8 +117,7 @@ def _crowded(camera: Camera, story: Story, bodies: Records, i: int, box: Floats)
     for k in range(story.count):
         other = bodies[k]
         if k != i and other.known and bodies[i].known and not other.claimed and (other.eclipsed or not other.unseen_s):
-            u, v, _, _, _ = silhouette(camera, other)
-            if box[LEFT] < u < box[RIGHT] and box[TOP] < v < box[BOTTOM]:
+            if middle_within(camera, other, box):
                 return True
     return False
 
@@ -145,7 +146,7 @@ def _list_accounts(
         cost = math.inf
         if within or share_within(camera, body, sighting.seen_box, 2 * _PIECE_MARGIN_PX + _REACH_SD * unsure_px):
             scratch.fitted[i, 0] = body
-            cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd) + floor
+            cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd, ALL_EDGES) + floor
             cost += frames * outline_cost(body, sighting, settings)
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
             if fixed_look and colour_known(body, settings) and paint > sight.other_paint_cost:
@@ -164,7 +165,7 @@ def _list_accounts(
                 scratch.fitted[i, 1] = body
                 for axis in (HW, HH):
                     kalman.rescale(scratch.fitted[i, 1], axis, 1.0, _RESIZE_SD * body.state[axis])
-                cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd) + floor + paint_cost
+                cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd, ALL_EDGES) + floor + paint_cost
                 count = _offer(scratch, count, _RESIZED, i, cost + novelty.rare_event_cost)
         if paint < sight.odd_view_cost and body.unseen_s > _JUST_HIDDEN_S:
             cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
@@ -174,6 +175,10 @@ def _list_accounts(
             count = _offer(scratch, count, _JUMPED, i, novelty.rare_event_cost + novelty.place_cost + paint_cost)
     for k in range(count):  # or else a double that shadows an object would double the ways to be right
         scratch.costs[k] += max(0, fitting - 1) * sight.merged_cost
+    members = huddled(camera, story, bodies, evidence.sightings, j)
+    if members:
+        i, cost = fit_huddle(camera, bodies, members, sighting, scratch.fitted, settings)
+        count = _offer(scratch, count, _HUDDLE, i, cost + frames * sight.huddle_cost)
     if story.count == MAX_OBJECTS:
         return _offer(scratch, count, _FALSE, 0, 0.0)  # there is no room to follow it
     if settings.additions.false_detections:
@@ -191,7 +196,7 @@ def _choose(scratch: Scratch, count: int, settings: Settings, rng: Generator) ->
     costs, best, fits, total, hopeful = scratch.costs, math.inf, False, 0.0, 0
     for k in range(count):
         best = min(best, costs[k])
-        fits |= scratch.accounts[k, 0] == _MATCH and costs[k] < settings.search.poor_fit_cost
+        fits |= scratch.accounts[k, 0] in (_MATCH, _HUDDLE) and costs[k] < settings.search.poor_fit_cost
     limit = best + _HOPELESS + settings.novelty.rare_event_cost / 2
     for k in range(count):
         total += math.exp(best - costs[k])
@@ -327,17 +332,23 @@ def explain_detection(
         log_weight += _create(bodies, i, evidence, j, kind == _JUMPED or flew, settings, rng)
         _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind != _JUMPED  # or a jump would beat a twin merely by foreseeing its size
+    elif kind == _HUDDLE:
+        members = huddled(evidence.camera, story, bodies, evidence.sightings, j)
+        for member in range(story.count):
+            if members >> member & 1:
+                bodies[member] = scratch.fitted[member, 2]
     elif kind != _ODD_VIEW:
         bodies[i] = scratch.fitted[i, int(kind == _RESIZED)]
     body = bodies[i]
     if kind in (_RESIZED, _RECOLOURED):
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
         body.changing_s = _JUST_HIDDEN_S if body.screened_s else settings.novelty.change_s  # a hidden change is over
-    _note_look(story, body, sighting, evidence.dt, settings)
-    if kind != _ODD_VIEW:
+    if kind != _HUDDLE:
+        _note_look(story, body, sighting, evidence.dt, settings)
+    if kind not in (_ODD_VIEW, _HUDDLE):
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
-    body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW) else 0.0
+    body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW, _HUDDLE) else 0.0
     body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
     body.grounded |= body.mode < FLYING
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
@@ -364,6 +375,10 @@ def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings
     for i in range(story.count - 1, -1, -1):
         body = bodies[i]
         if body.claimed:
+            continue
+        if body.showing:
+            body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
+            body.unseen_s = body.strain = 0.0
             continue
         if not body.unseen_s:
             body.eclipsed = _behind_another(evidence.camera, story, bodies, i, settings)

@@ -20,6 +20,7 @@ from adept_core.settings import Settings
 _GRID = np.linspace(-0.8, 0.8, 5)
 _PROBES = np.array([(a, b) for a in _GRID for b in _GRID if a * a + b * b < 1])  # rays within a silhouette
 _SMALLEST = 0.005
+ALL_EDGES = np.int64(15)  # for a literal, Numba would compile `fit_edges` again
 
 
 class Sighting:
@@ -62,6 +63,12 @@ def silhouette(camera: Camera, body: Body) -> tuple[float, float, float, float, 
 
 
 @helper
+def middle_within(camera: Camera, body: Body, box: Floats) -> bool:
+    u, v, _, _, _ = silhouette(camera, body)
+    return bool(box[LEFT] < u < box[RIGHT] and box[TOP] < v < box[BOTTOM])
+
+
+@helper
 def share_within(camera: Camera, body: Body, box: Floats, margin: float) -> float:
     """How much of a box of pixels lies in the box of an object's silhouette, widened by a margin."""
     u, v, wide, high, _ = silhouette(camera, body)
@@ -71,12 +78,14 @@ def share_within(camera: Camera, body: Body, box: Floats, margin: float) -> floa
 
 
 @helper
-def fit_edges(camera: Camera, body: Body, sighting: Sighting, outlier_sd: float) -> float:
-    """An extended Kalman update with the four edges of the silhouette. Returns their cost."""
+def fit_edges(camera: Camera, body: Body, sighting: Sighting, outlier_sd: float, edges: int) -> float:
+    """An extended Kalman update with the edges of the silhouette whose bits are set. Returns their cost."""
     u, v, wide, high, depth = silhouette(camera, body)
     state, rest, scale, cost = body.state, body.proportions[2], camera.focal / max(depth, 0.1), 0.0
     x, y, z, hw, hh = state[X], state[Y], state[Z], state[HW], state[HH]
     for edge in range(4):
+        if not edges >> edge & 1:
+            continue
         side = 1.0 if edge >= RIGHT else -1.0
         level = edge in (LEFT, RIGHT)
         expected = u + side * wide if level else v + side * high

@@ -38,7 +38,7 @@ def _move(
         story, bodies = particles.stories[n], particles.bodies[n]
         for i in range(story.count - 1, -1, -1):
             body = bodies[i]
-            body.claimed = False
+            body.claimed = body.showing = False
             log_weights[n] += change_motion(story, body, dt, settings, rng)
             coast(body, dt, settings)
             meet_floor(body, solids, dt, settings, rng)
@@ -100,7 +100,7 @@ class PhysicsModel:
         self._spare = _empty(settings.particles)
         self._reserve = settings.additions.reserved_particles
         self._scratch = Scratch(
-            np.zeros((MAX_ACCOUNTS, 2), np.int64), np.zeros(MAX_ACCOUNTS), np.zeros((MAX_OBJECTS, 2), BODY)
+            np.zeros((MAX_ACCOUNTS, 2), np.int64), np.zeros(MAX_ACCOUNTS), np.zeros((MAX_OBJECTS, 3), BODY)
         )
 
     def start(self, count: int, rng: Generator) -> Particles:

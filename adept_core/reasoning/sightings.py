@@ -8,7 +8,7 @@ import numpy as np
 from adept_core.arrays import Bools, Floats, Ints, Records
 from adept_core.kernels import kernel
 from adept_core.reasoning import kalman
-from adept_core.reasoning.likelihood import SIGHTING, fit_edges
+from adept_core.reasoning.likelihood import ALL_EDGES, SIGHTING, fit_edges
 from adept_core.reasoning.solids import DEPTH_CELL, depth_at
 from adept_core.reasoning.state import BODY, HH, HW, G, X, Y, Z, as_record
 from adept_core.reasoning.unseen import UnseenMap, density_at
@@ -131,7 +131,7 @@ def _fill_newborn(camera: Camera, sightings: Records, newborn: Records, settings
                     sighting.rgb[k],
                 )
             body.label, body.fill, body.aspect = sighting.label, sighting.fill, sighting.aspect
-            fit_edges(camera, body, sighting, math.inf)
+            fit_edges(camera, body, sighting, math.inf, ALL_EDGES)
 
 
 @dataclass

@@ -63,6 +63,7 @@ class Body:
     grounded: bool  # it has been seen on the floor, so its distance is known
     just_seen: bool  # it has not been hidden since it was last seen
     eclipsed: bool  # what hid it was another object
+    showing: bool  # in this frame it stands out from another that it is seen as one with
     swerved: bool  # it has stopped or turned since it was last seen
     missed: bool  # in the last frame it should have been seen
     claimed: bool  # a detection of this frame is it

@@ -1,0 +1,57 @@
+"""Objects that overlap in the picture may be seen as one. Each edge of that one is the outermost object's."""
+
+import math
+
+from adept_core.arrays import Records
+from adept_core.kernels import helper
+from adept_core.reasoning.likelihood import Sighting, fit_edges, middle_within, silhouette
+from adept_core.reasoning.state import Body, Story
+from adept_core.scene.camera import Camera
+from adept_core.scene.observation import LEFT, RIGHT
+from adept_core.settings import Settings
+
+
+@helper
+def _reach(camera: Camera, body: Body, edge: int) -> float:
+    """How far out an edge of its silhouette is."""
+    u, v, wide, high, _ = silhouette(camera, body)
+    side = 1.0 if edge >= RIGHT else -1.0
+    return side * u + wide if edge in (LEFT, RIGHT) else side * v + high
+
+
+@helper
+def huddled(camera: Camera, story: Story, bodies: Records, sightings: Records, j: int) -> int:
+    """A bit for each known object that went into sighting `j` in plain view; 0 unless there are two or more."""
+    members = 0
+    for i in range(story.count * (story.count > 1)):
+        body = bodies[i]
+        inside = body.known and not body.claimed and (body.eclipsed or not body.unseen_s)
+        for other in range(j, len(sightings) * inside):
+            inside &= middle_within(camera, body, sightings[other].seen_box) == (other == j)
+        members |= inside << i
+    return members if members & (members - 1) else 0
+
+
+@helper
+def fit_huddle(
+    camera: Camera, bodies: Records, members: int, sighting: Sighting, fitted: Records, settings: Settings
+) -> tuple[int, float]:
+    """Puts each member in `fitted[:, 2]`, updated. Returns the largest one, and the cost of the edges."""
+    largest, most_area, cost = 0, 0.0, 0.0
+    for i in range(len(bodies)):
+        if members >> i & 1:
+            owned, showing = 0, False
+            for edge in range(4):
+                lead = math.inf
+                for k in range(len(bodies)):
+                    if k != i and members >> k & 1:
+                        lead = min(lead, _reach(camera, bodies[i], edge) - _reach(camera, bodies[k], edge))
+                owned |= (lead >= 0) << edge
+                showing |= lead > settings.sight.showing_px
+            fitted[i, 2] = bodies[i]
+            fitted[i, 2].showing = showing
+            cost += fit_edges(camera, fitted[i, 2], sighting, settings.sight.outlier_sd, owned)
+            _, _, wide, high, _ = silhouette(camera, bodies[i])
+            if wide * high > most_area:
+                largest, most_area = i, wide * high
+    return largest, cost
