@@ -120,7 +120,7 @@ class Sight(_Section):
     real_doubt: float = _number(2.0, "That cost is the derenderer's log odds that it is real, less this.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
     merged_cost: float = _number(1.2, "Cost, in each frame, of two objects being seen as one.")
-    huddle_cost: float = _number(0.1, "The same where their outermost edges account for what is seen.")
+    huddle_cost: float = _number(0.3, "The same where their outermost edges account for what is seen.")
     showing_px: float = _number(3.0, "One of those counts as seen if it stands out from the rest by this much.")
     odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
     odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")

@@ -178,7 +178,8 @@ def _list_accounts(
     members = huddled(camera, story, bodies, evidence.sightings, j)
     if members:
         i, cost = fit_huddle(camera, bodies, members, sighting, scratch.fitted, settings)
-        count = _offer(scratch, count, _HUDDLE, i, cost + frames * sight.huddle_cost)
+        if cost < math.inf:
+            count = _offer(scratch, count, _HUDDLE, i, cost + frames * sight.huddle_cost)
     if story.count == MAX_OBJECTS:
         return _offer(scratch, count, _FALSE, 0, 0.0)  # there is no room to follow it
     if settings.additions.false_detections:

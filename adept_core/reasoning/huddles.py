@@ -33,25 +33,30 @@ def huddled(camera: Camera, story: Story, bodies: Records, sightings: Records, j
 
 
 @helper
+def _outermost(camera: Camera, bodies: Records, members: int, front: int, edge: int, margin: float) -> int:
+    """The member that stands out furthest beyond the one in front, by at least a margin; or else that one."""
+    owner, furthest = front, _reach(camera, bodies[front], edge) + margin
+    for i in range(len(bodies)):
+        if members >> i & 1 and _reach(camera, bodies[i], edge) > furthest:
+            owner, furthest = i, _reach(camera, bodies[i], edge)
+    return owner
+
+
+@helper
 def fit_huddle(
     camera: Camera, bodies: Records, members: int, sighting: Sighting, fitted: Records, settings: Settings
 ) -> tuple[int, float]:
-    """Puts each member in `fitted[:, 2]`, updated. Returns the largest one, and the cost of the edges."""
-    largest, most_area, cost = 0, 0.0, 0.0
+    """Puts each member in `fitted[:, 2]`, updated. Returns the largest, and the cost; infinite if it hides the rest."""
+    front, most_area, cost, showing = 0, 0.0, 0.0, False
     for i in range(len(bodies)):
         if members >> i & 1:
-            owned, showing = 0, False
-            for edge in range(4):
-                lead = math.inf
-                for k in range(len(bodies)):
-                    if k != i and members >> k & 1:
-                        lead = min(lead, _reach(camera, bodies[i], edge) - _reach(camera, bodies[k], edge))
-                owned |= (lead >= 0) << edge
-                showing |= lead > settings.sight.showing_px
             fitted[i, 2] = bodies[i]
-            fitted[i, 2].showing = showing
-            cost += fit_edges(camera, fitted[i, 2], sighting, settings.sight.outlier_sd, owned)
             _, _, wide, high, _ = silhouette(camera, bodies[i])
-            if wide * high > most_area:
-                largest, most_area = i, wide * high
-    return largest, cost
+            if wide * high >= most_area:
+                front, most_area = i, wide * high
+    for edge in range(4):
+        owner = _outermost(camera, bodies, members, front, edge, settings.sight.showing_px)
+        cost += fit_edges(camera, fitted[owner, 2], sighting, settings.sight.outlier_sd, 1 << edge)
+        fitted[owner, 2].showing = True
+        showing |= owner != front
+    return front, cost if showing else math.inf
