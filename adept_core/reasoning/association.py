@@ -1,4 +1,4 @@
-"""One particle's account of one frame: which object each detection is, and why the others are not seen.
+"""One particle's account of one frame: which object each detection is.
 
 Accounts are proposed from the evidence, so that a rare event is tried where it would help. Functions return
 log(prior × likelihood / proposal).
@@ -13,33 +13,32 @@ from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import helper
 from adept_core.reasoning import kalman
 from adept_core.reasoning.contacts import excuse_overlaps
-from adept_core.reasoning.huddles import fit_huddle, huddled
+from adept_core.reasoning.copying import overwrite
+from adept_core.reasoning.huddles import fit_huddle, huddled, may_merge
 from adept_core.reasoning.likelihood import (
     ALL_EDGES,
+    Evidence,
     Sighting,
     colour_known,
-    exposure,
     fit_edges,
     floor_cost,
     middle_within,
     outline_cost,
-    outline_misfit,
     remember,
     share_within,
-    silhouette,
     tint_cost,
 )
+from adept_core.reasoning.mild import note_course, note_look
 from adept_core.reasoning.paths import distance_factor, solid_between, straying_cost
 from adept_core.reasoning.physics import launch
 from adept_core.reasoning.state import (
     APPEAR,
-    CHANGE_COURSE,
-    CHANGE_LOOK,
     FLYING,
     HH,
     HW,
     IN_VIEW,
     JUMP,
+    JUST_HIDDEN_S,
     MAX_EVENTS,
     MAX_OBJECTS,
     NEW_OBJECT,
@@ -49,8 +48,6 @@ from adept_core.reasoning.state import (
     RESIZE,
     RESTING,
     SLIDING,
-    VANISH,
-    WITH_OBJECT,
     WITH_SCREEN,
     WITH_WALL,
     Body,
@@ -59,9 +56,7 @@ from adept_core.reasoning.state import (
     X,
     Y,
     centre,
-    feel,
     record_event,
-    remove,
 )
 from adept_core.scene.camera import Camera
 from adept_core.settings import Settings
@@ -75,19 +70,6 @@ _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
 _RESIZE_SD = 0.4  # relative
 _STRAYED_SIZE_SD = 0.08  # relative
 _TRACKING_COST = 0.7  # about what a frame costs even when an object fits it well
-_JUST_HIDDEN_S = 0.3
-
-
-class Evidence(NamedTuple):
-    """One frame, prepared for all particles."""
-
-    camera: Camera
-    dt: float
-    frames: float  # `dt` in the frames that costs are stated for
-    depths: Floats
-    solids: Records
-    sightings: Records
-    newborn: Records  # (sightings, 2) the BODY that each would be on the floor, and in the air
 
 
 class Scratch(NamedTuple):
@@ -116,9 +98,8 @@ def _crowded(camera: Camera, story: Story, bodies: Records, i: int, box: Floats)
     """Whether another object has run together with object `i` within a box of pixels."""
     for k in range(story.count):
         other = bodies[k]
-        if k != i and other.known and bodies[i].known and not other.claimed and (other.eclipsed or not other.unseen_s):
-            if middle_within(camera, other, box):
-                return True
+        if k != i and bodies[i].known and may_merge(other) and middle_within(camera, other, box):
+            return True
     return False
 
 
@@ -145,7 +126,7 @@ def _list_accounts(
         unsure_px = math.sqrt(max(body.covariance[Y, Y], body.covariance[X + 2, X + 2], 0.0)) * camera.focal / camera.x
         cost = math.inf
         if within or share_within(camera, body, sighting.seen_box, 2 * _PIECE_MARGIN_PX + _REACH_SD * unsure_px):
-            scratch.fitted[i, 0] = body
+            overwrite(scratch.fitted[i, 0], body)
             cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd, ALL_EDGES) + floor
             cost += frames * outline_cost(body, sighting, settings)
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
@@ -162,12 +143,12 @@ def _list_accounts(
                 cost += frames * outline_cost(body, sighting, settings)
                 count = _offer(scratch, count, _MISJUDGED, i, cost + floor)
             if fixed_look and sighting.clear and body.known:
-                scratch.fitted[i, 1] = body
+                overwrite(scratch.fitted[i, 1], body)
                 for axis in (HW, HH):
                     kalman.rescale(scratch.fitted[i, 1], axis, 1.0, _RESIZE_SD * body.state[axis])
-                cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd, ALL_EDGES) + floor + paint_cost
-                count = _offer(scratch, count, _RESIZED, i, cost + novelty.rare_event_cost)
-        if paint < sight.odd_view_cost and body.unseen_s > _JUST_HIDDEN_S:
+                cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd, ALL_EDGES) + floor
+                count = _offer(scratch, count, _RESIZED, i, cost + paint_cost + novelty.rare_event_cost)
+        if paint < sight.odd_view_cost and body.unseen_s > JUST_HIDDEN_S:
             cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
             cost += _size_cost(camera, body, evidence.newborn[j, 0], settings)
             count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
@@ -222,7 +203,7 @@ def _create(
         airborne = 1 / (1 + math.exp(-evidence.sightings[j].airborne) * (1 - prior) / prior)
     trying = min(max(airborne, 0.1), 0.9) if 0 < airborne < 1 else airborne
     flying = rng.random() < trying
-    bodies[i] = evidence.newborn[j, int(flying)]
+    overwrite(bodies[i], evidence.newborn[j, int(flying)])
     body, draw = bodies[i], rng.random()
     if flying:
         pace = motion.pace_factor ** (int(3 * draw) - 1)
@@ -293,22 +274,6 @@ def _first_draft(story: Story, bodies: Records, sighting: Sighting) -> int:
 
 
 @helper
-def _note_course(story: Story, body: Body, strayed: bool, settings: Settings) -> None:
-    """A hidden stop or turn was paid for when it was drawn. It is felt when the object is seen again, and once."""
-    if body.unseen_s > _JUST_HIDDEN_S and body.grounded and (body.swerved or (strayed and body.mode == SLIDING)):
-        feel(story, CHANGE_COURSE, body.label, settings.novelty.course_surprise)
-
-
-@helper
-def _note_look(story: Story, body: Body, sighting: Sighting, dt: float, settings: Settings) -> None:
-    """An outline that stays unlike the remembered one is felt, though it may be too little to buy a rare event."""
-    if sighting.clear:
-        misfit = min(settings.novelty.look_gain * outline_misfit(body, sighting, True, settings), settings.novelty.look_surprise)
-        body.strangeness += (1 - math.exp(-dt / settings.sight.memory_s)) * (misfit - body.strangeness)
-        feel(story, CHANGE_LOOK, body.label, body.strangeness - settings.novelty.look_doubt)
-
-
-@helper
 def explain_detection(
     story: Story, bodies: Records, evidence: Evidence, j: int, scratch: Scratch, settings: Settings, rng: Generator
 ) -> float:
@@ -318,7 +283,7 @@ def explain_detection(
     if kind == _FALSE:
         return log_weight
     if kind not in (_NEW, _JUMPED):
-        _note_course(story, bodies[i], kind == _STRAYED, settings)
+        note_course(story, bodies[i], kind == _STRAYED, settings)
     if kind == _NEW:
         i = _first_draft(story, bodies, sighting)
         log_weight += _create(bodies, i, evidence, j, True, settings, rng)
@@ -329,7 +294,8 @@ def explain_detection(
     elif kind in (_STRAYED, _MISJUDGED, _JUMPED):
         if kind == _JUMPED:
             _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
-        scratch.fitted[i, 0], flew = bodies[i], kind == _MISJUDGED and bodies[i].mode >= FLYING
+        overwrite(scratch.fitted[i, 0], bodies[i])
+        flew = kind == _MISJUDGED and bodies[i].mode >= FLYING
         log_weight += _create(bodies, i, evidence, j, kind == _JUMPED or flew, settings, rng)
         _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind != _JUMPED  # or a jump would beat a twin merely by foreseeing its size
@@ -337,15 +303,15 @@ def explain_detection(
         members = huddled(evidence.camera, story, bodies, evidence.sightings, j)
         for member in range(story.count):
             if members >> member & 1:
-                bodies[member] = scratch.fitted[member, 2]
+                overwrite(bodies[member], scratch.fitted[member, 2])
     elif kind != _ODD_VIEW:
-        bodies[i] = scratch.fitted[i, int(kind == _RESIZED)]
+        overwrite(bodies[i], scratch.fitted[i, int(kind == _RESIZED)])
     body = bodies[i]
     if kind in (_RESIZED, _RECOLOURED):
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
-        body.changing_s = _JUST_HIDDEN_S if body.screened_s else settings.novelty.change_s  # a hidden change is over
+        body.changing_s = JUST_HIDDEN_S if body.screened_s else settings.novelty.change_s  # a hidden change is over
     if kind != _HUDDLE:
-        _note_look(story, body, sighting, evidence.dt, settings)
+        note_look(story, body, sighting, evidence.dt, settings)
     if kind not in (_ODD_VIEW, _HUDDLE):
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
@@ -355,56 +321,4 @@ def explain_detection(
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
     body.claimed, body.just_seen, body.missed, body.swerved = True, True, False, False
     body.unseen_s = body.outside_s = 0.0
-    return log_weight
-
-
-@helper
-def _behind_another(camera: Camera, story: Story, bodies: Records, i: int, settings: Settings) -> bool:
-    """Whether the middle of object `i` is at an object that is seen now, and has been for a while."""
-    u, v, wide, high, _ = silhouette(camera, bodies[i])
-    for k in range(story.count):
-        if bodies[k].claimed and colour_known(bodies[k], settings):
-            other = silhouette(camera, bodies[k])
-            if abs(u - other[0]) < other[2] + wide / 2 and abs(v - other[1]) < other[3] + high / 2:
-                return True
-    return False
-
-
-@helper
-def explain_absences(story: Story, bodies: Records, evidence: Evidence, settings: Settings, rng: Generator) -> float:
-    sight, rare, log_weight = settings.sight, settings.novelty.rare_event_cost, 0.0
-    for i in range(story.count - 1, -1, -1):
-        body = bodies[i]
-        if body.claimed:
-            continue
-        if body.showing:
-            body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
-            body.unseen_s = body.strain = 0.0
-            continue
-        if not body.unseen_s:
-            body.eclipsed = _behind_another(evidence.camera, story, bodies, i, settings)
-        exposed, outside, screened = exposure(evidence.camera, evidence.depths, body, settings)
-        cost = exposed * (
-            evidence.frames * sight.miss_cost + (not body.missed) * (sight.first_miss_cost - sight.miss_cost)
-        )
-        body.unseen_s += evidence.dt
-        body.just_seen &= exposed > 0
-        body.outside_s = body.outside_s + evidence.dt if outside else 0.0
-        body.missed, body.strain = exposed > 0, cost if body.unseen_s < _JUST_HIDDEN_S else 0.0
-        body.screened_s = sight.recognition_s if screened else body.screened_s
-        muddled = body.eclipsed and not body.screened_s and settings.additions.false_detections
-        trying = exposed * settings.search.exploration / 2
-        if exposed and rng.random() < trying:
-            if body.support < rare and settings.additions.false_detections:  # it was never there
-                log_weight -= body.support
-            elif muddled:
-                log_weight += record_event(story, VANISH, body.label, WITH_OBJECT, settings.novelty.muddle_cost)
-            else:
-                log_weight += record_event(story, VANISH, body.label, IN_VIEW if body.just_seen else OUT_OF_VIEW, rare)
-            log_weight -= math.log(trying)
-            remove(story, bodies, i)
-        else:
-            log_weight -= cost + math.log(1 - trying)
-            if body.outside_s > settings.motion.forget_after_s:
-                remove(story, bodies, i)
     return log_weight

@@ -4,6 +4,7 @@ import math
 
 from adept_core.arrays import Records
 from adept_core.kernels import helper
+from adept_core.reasoning.copying import overwrite
 from adept_core.reasoning.likelihood import Sighting, fit_edges, middle_within, silhouette
 from adept_core.reasoning.state import Body, Story
 from adept_core.scene.camera import Camera
@@ -20,12 +21,18 @@ def _reach(camera: Camera, body: Body, edge: int) -> float:
 
 
 @helper
+def may_merge(body: Body) -> bool:
+    """Whether it is well known, has no detection of its own so far, and has not been lost at a screen."""
+    return body.known and not body.claimed and (body.eclipsed or not body.unseen_s)
+
+
+@helper
 def huddled(camera: Camera, story: Story, bodies: Records, sightings: Records, j: int) -> int:
     """A bit for each known object that went into sighting `j` in plain view; 0 unless there are two or more."""
     members = 0
     for i in range(story.count * (story.count > 1)):
         body = bodies[i]
-        inside = body.known and not body.claimed and (body.eclipsed or not body.unseen_s)
+        inside = may_merge(body)
         for other in range(j, len(sightings) * inside):
             inside &= middle_within(camera, body, sightings[other].seen_box) == (other == j)
         members |= inside << i
@@ -50,7 +57,7 @@ def fit_huddle(
     front, most_area, cost, showing = 0, 0.0, 0.0, False
     for i in range(len(bodies)):
         if members >> i & 1:
-            fitted[i, 2] = bodies[i]
+            overwrite(fitted[i, 2], bodies[i])
             _, _, wide, high, _ = silhouette(camera, bodies[i])
             if wide * high >= most_area:
                 front, most_area = i, wide * high

@@ -4,11 +4,11 @@ Costs are −log likelihoods, less that of a frame that was foreseen exactly.
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from adept_core.arrays import Floats
+from adept_core.arrays import Floats, Records
 from adept_core.kernels import helper
 from adept_core.reasoning import kalman
 from adept_core.reasoning.solids import depth_at
@@ -20,7 +20,7 @@ from adept_core.settings import Settings
 _GRID = np.linspace(-0.8, 0.8, 5)
 _PROBES = np.array([(a, b) for a in _GRID for b in _GRID if a * a + b * b < 1])  # rays within a silhouette
 _SMALLEST = 0.005
-ALL_EDGES = np.int64(15)  # for a literal, Numba would compile `fit_edges` again
+ALL_EDGES = 0b1111
 
 
 class Sighting:
@@ -51,6 +51,18 @@ class Sighting:
 
 
 SIGHTING = record_dtype(Sighting)
+
+
+class Evidence(NamedTuple):
+    """One frame, prepared for all particles."""
+
+    camera: Camera
+    dt: float
+    frames: float  # `dt` in the frames that costs are stated for
+    depths: Floats
+    solids: Records
+    sightings: Records
+    newborn: Records  # (sightings, 2) the BODY that each would be on the floor, and in the air
 
 
 @helper

@@ -8,15 +8,16 @@ from numpy.random import Generator
 from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import compile_aside, kernel
 from adept_core.reasoning import kalman
+from adept_core.reasoning.absences import explain_absences
 from adept_core.reasoning.association import (
     MAX_ACCOUNTS,
-    Evidence,
     Scratch,
-    explain_absences,
     explain_detection,
     settle_arrival,
 )
 from adept_core.reasoning.contacts import GONE, meet_object, meet_solids
+from adept_core.reasoning.copying import overwrite
+from adept_core.reasoning.likelihood import Evidence
 from adept_core.reasoning.physics import change_motion, coast, meet_floor
 from adept_core.reasoning.state import BODY, FLYING, MAX_OBJECTS, STORY, X, Y, as_record, remove
 from adept_core.settings import Settings
@@ -84,9 +85,9 @@ def _keys(particles: Particles) -> Ints:
 @kernel
 def _copy(source: Particles, parents: Ints, target: Particles) -> None:
     for n in range(len(parents)):
-        target.stories[n] = source.stories[parents[n]]
+        overwrite(target.stories[n], source.stories[parents[n]])
         for i in range(target.stories[n].count):
-            target.bodies[n, i] = source.bodies[parents[n], i]
+            overwrite(target.bodies[n, i], source.bodies[parents[n], i])
 
 
 def _empty(count: int) -> Particles:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from adept_core.reasoning.association import Evidence
-from adept_core.reasoning.likelihood import SIGHTING
+from adept_core.reasoning.likelihood import SIGHTING, Evidence
 from adept_core.reasoning.model import PhysicsModel
 from adept_core.reasoning.posterior import believed_objects, cloud
 from adept_core.reasoning.solids import SOLID

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from adept_core.reasoning.association import Evidence
 from adept_core.reasoning.filter import ParticleFilter
+from adept_core.reasoning.likelihood import Evidence
 from adept_core.reasoning.model import PhysicsModel
 from adept_core.reasoning.posterior import believed_objects, cloud
 from adept_core.reasoning.sightings import Newcomers, sightings_of

@@ -10,7 +10,9 @@ from pydantic import BaseModel
 
 from adept_core.arrays import Floats, Ints, Records, Vec3
 from adept_core.kernels import helper
+from adept_core.reasoning.copying import overwrite
 
+JUST_HIDDEN_S = 0.3  # an object unseen for less than this has hardly been out of sight
 MAX_OBJECTS = 10
 MAX_EVENTS = 8  # a particle remembers its latest events; its `cost` covers all
 
@@ -126,4 +128,4 @@ def feel(story: Story, kind: int, label: int, cost: float) -> None:
 @helper
 def remove(story: Story, bodies: Records, index: int) -> None:
     story.count -= 1
-    bodies[index] = bodies[story.count]
+    overwrite(bodies[index], bodies[story.count])

@@ -1,4 +1,4 @@
-"""Reasoning alone, on made-up observations of one object that slides behind a screen."""
+"""Reasoning alone, on made-up observations of objects that slide behind a screen or each other."""
 
 from pathlib import Path
 
@@ -37,6 +37,40 @@ def test_coming_out_early_is_a_mild_surprise_and_keeping_pace_is_none():
     assert steady.events == ()
     assert [event.event for event in early.events] == ["change_course"]
     assert steady.score < early.score < Settings().score.threshold
+
+
+def test_coming_out_a_little_wider_is_a_mild_surprise():
+    wider = passing(width_after=54)
+    assert [event.event for event in wider.events] == ["change_look"]
+    assert passing().score < wider.score < Settings().score.threshold
+
+
+def crossing(gone_at=None):
+    """A small object slowly passes behind a large one of its colour. Where they touch, they are one detection."""
+    reasoner, results = Reasoner(Settings()), []
+    for frame in range(150):
+        large, small = (
+            np.array([200, 150, 240, 190]) + np.array([0.5, 0, 0.5, 0]) * frame,
+            np.array([150, 140, 174, 164]),
+        )
+        boxes = [large, small + np.array([1.4, 0, 1.4, 0]) * frame][: 1 if gone_at and frame >= gone_at else 2]
+        if max(box[0] for box in boxes) < min(box[2] for box in boxes):
+            boxes = [np.r_[np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:]]]
+        rows = [
+            (label, box, np.ones(4), box, 0.8 * (box[2:] - box[:2]).prod(), (1, 1, 1), RED, tint(RED), -4, 8, False)
+            for label, box in enumerate(boxes)
+        ]
+        observation = Observation(frame / 25, (480, 320), orbit_camera(), np.array(rows, DETECTION))
+        results.append(FrameResult(frame, observation, reasoner(observation)))
+    return Analysis(Request(Path()), tuple(results))
+
+
+def test_two_objects_seen_as_one_are_both_followed_and_the_loss_of_one_is_felt():
+    both, one = crossing(), crossing(gone_at=60)
+    assert both.events == ()
+    assert all((result.belief.objects["existence"] > 0.9).sum() == 2 for result in both.frames[10:])
+    assert one.main_event.event == "vanish"
+    assert one.peak_frame >= 60
 
 
 def test_coming_out_with_other_proportions_is_a_change_of_shape():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from adept_core.reasoning.association import Evidence
+from adept_core.reasoning.likelihood import Evidence
 from adept_core.reasoning.model import PhysicsModel
 from adept_core.reasoning.solids import solids_of
 from adept_core.reasoning.state import FLYING, HH, HW, SLIDING, VX, G

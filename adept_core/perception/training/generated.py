@@ -55,7 +55,7 @@ def _scene(rng: Generator, wild: bool) -> tuple[Camera, Look, tuple[State, ...],
         level = rng.random() < 0.7
         camera, look = wild_camera(rng, level), wild_look(rng, outdoors=level and rng.random() < 0.6)
         return camera, look, *wild_moments(rng, camera, look)
-    bodies, time_s = random_scene(rng).bodies, rng.choice([0.2, 0.5, 0.5, 1.0])
+    bodies, time_s = random_scene(rng).bodies, float(rng.choice([0.2, 0.5, 0.5, 1.0]))
     earlier, now = (tuple(posed(body, then_s) for body in bodies) for then_s in (0.0, time_s))
     kept = tuple(then if rng.random() < 0.6 else state for state, then in zip(now, earlier, strict=True))
     entered = tuple(state for state in kept if state.body.kind != "object" or rng.random() < 0.6)
