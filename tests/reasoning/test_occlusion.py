@@ -13,6 +13,7 @@ from adept_core.scene.colour import tint
 from adept_core.scene.observation import COVER, DETECTION, Observation
 
 LEFT, RIGHT, FLOOR, RED = 160, 320, 190, np.array([200.0, 40, 40])
+SIDEWAYS = np.array([1, 0, 1, 0])
 SCREEN = (COVER, np.array([(LEFT, 90), (RIGHT, 90), (RIGHT, 220), (LEFT, 220)], np.int16))
 
 
@@ -45,20 +46,17 @@ def test_coming_out_a_little_wider_is_a_mild_surprise():
     assert passing().score < wider.score < Settings().score.threshold
 
 
-def crossing(gone_at=None):
+def crossing(gone_at=np.inf):
     """A small object slowly passes behind a large one of its colour. Where they touch, they are one detection."""
     reasoner, results = Reasoner(Settings()), []
     for frame in range(150):
-        large, small = (
-            np.array([200, 150, 240, 190]) + np.array([0.5, 0, 0.5, 0]) * frame,
-            np.array([150, 140, 174, 164]),
-        )
-        boxes = [large, small + np.array([1.4, 0, 1.4, 0]) * frame][: 1 if gone_at and frame >= gone_at else 2]
+        boxes = [np.add((200, 150, 240, 190), frame * 0.5 * SIDEWAYS)]
+        boxes += [np.add((150, 140, 174, 164), frame * 1.4 * SIDEWAYS)] * (frame < gone_at)
         if max(box[0] for box in boxes) < min(box[2] for box in boxes):
             boxes = [np.r_[np.min(boxes, axis=0)[:2], np.max(boxes, axis=0)[2:]]]
         rows = [
             (label, box, np.ones(4), box, 0.8 * (box[2:] - box[:2]).prod(), (1, 1, 1), RED, tint(RED), -4, 8, False)
-            for label, box in enumerate(boxes)
+            for label, box in zip((0, 1 if frame < 60 else 2), boxes, strict=False)
         ]
         observation = Observation(frame / 25, (480, 320), orbit_camera(), np.array(rows, DETECTION))
         results.append(FrameResult(frame, observation, reasoner(observation)))
