@@ -79,7 +79,6 @@ def train(
     steps: Annotated[int | None, _size("Of the segmenter, or of each baseline.", "26000; 2000 to tune; 6000")] = None,
     derenderer_steps: Annotated[int | None, _size("Of the derenderer.", "12000")] = None,
     batch: Annotated[int | None, typer.Option(help="Frames in a step.", min=1, max=512, show_default="8")] = None,
-    echoes: Annotated[int, typer.Option(help="For a GPU: recent batches to reuse in a step.", min=0, max=64)] = 0,
     scenes: Annotated[int | None, _size("Scenes for the baselines.", "2500")] = None,
     validation: Annotated[int | None, _size("Further frames, or scenes, to measure on.", "500, or 100")] = None,
     seed: Annotated[int, typer.Option(help="Of the scenes and the training.", min=0)] = 0,
@@ -108,8 +107,8 @@ def train(
             figures = rivals.train(out / BASELINE_FOLDER, rival_plan, report)
         else:
             amounts = given(frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps)
-            amounts |= given(batch=batch, echoes=echoes, validation_frames=validation)
-            figures = training.train(out, training.Plan(seed=seed, **amounts), report)
+            amounts |= given(batch=batch, validation_frames=validation)
+            figures = training.train(out, training.Plan(seed=seed, **amounts), report, weights)
     for file in (weights or SHIPPED_WEIGHTS).glob("*.safetensors"):  # so that the folder is complete
         if not (out / file.name).exists():
             write_whole(out / file.name, file.read_bytes())

@@ -105,5 +105,5 @@ def _loss(network: Derenderer, batch: tuple[Tensor, ...], device: torch.device) 
     return (torch.cat([laplace, 3 * odds], dim=1) * known).mean()
 
 
-def task(network: Derenderer, pool: list[Example], batch: int, echoes: int) -> Task:
-    return Task(partial(_loss, network), partial(_draw, pool, batch * _SEGMENTS_PER_FRAME), echoes)
+def task(network: Derenderer, pool: list[Example], batch: int) -> Task:
+    return Task(partial(_loss, network), partial(_draw, pool, batch * _SEGMENTS_PER_FRAME))

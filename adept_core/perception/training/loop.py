@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +17,10 @@ from adept_core.errors import InputError
 from adept_core.files import write_whole
 from adept_core.parallel import use_one_thread, workers_for
 from adept_core.perception.networks import best_device, fast_dtype, weights_path
+from adept_core.perception.training.optimiser import Optimiser
 
 _CHECKPOINT_EVERY_S = 60
 _PEAK_RATE = 3e-3
-_LEAST_INNER_WIDTH = 32
-_ECHOED_BATCHES = 200
 
 
 class Task(NamedTuple):
@@ -30,37 +28,7 @@ class Task(NamedTuple):
 
     loss: Callable[[Any, torch.device], Tensor]
     draw: Callable[[Generator], tuple[Tensor, ...]] | None = None
-    echoes: int = 0  # recent batches that join each new one, since a GPU learns faster than processors can draw
     settling: float = 0.0  # the last share of the steps, in which batch norms are fixed as they will be in use
-
-
-class Optimiser:
-    """Muon for the inner layers' weights, where it learns about twice as fast, and AdamW for the rest."""
-
-    def __init__(self, network: nn.Module) -> None:
-        self._network = network
-        inner = [p for p in network.parameters() if p.ndim > 1 and min(p.shape[:2]) >= _LEAST_INNER_WIDTH]
-        rest = [p for p in network.parameters() if not any(p is other for other in inner)]
-        # Muon takes matrices only, so it is given views of the convolutions' kernels.
-        self._views = {p: nn.Parameter(_matrix(p.detach())) for p in inner}
-        self.parts: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(self._views.values(), weight_decay=0.04, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, weight_decay=0.01, betas=(0.9, 0.98), fused=True),
-        ]
-
-    def step(self, loss: Tensor, rate: float) -> None:
-        self._network.zero_grad()
-        torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
-        for parameter, view in self._views.items():
-            view.grad = None if parameter.grad is None else _matrix(parameter.grad)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = rate
-            part.step()
-
-
-def _matrix(weight: Tensor) -> Tensor:
-    return weight.movedim(1, -1).view(len(weight), -1)
 
 
 def _save_checkpoint(path: Path, network: nn.Module, optimiser: Optimiser, done: tuple[int, int]) -> None:
@@ -113,15 +81,6 @@ def _batches(task: Task, seed: int, steps: range, device: torch.device) -> Itera
     return iter(loader)
 
 
-def _echoed(batches: Iterator[Any], echoes: int, seed: int, device: torch.device) -> Iterator[Any]:
-    rng, shelves = np.random.default_rng(seed), defaultdict[object, deque[Any]](lambda: deque(maxlen=_ECHOED_BATCHES))
-    for batch in batches:
-        recent = shelves[batch[0].shape]
-        recent.append([field.to(device, non_blocking=True) for field in batch])
-        chosen = (recent[k] for k in (-1, *rng.integers(len(recent), size=echoes)))
-        yield tuple(map(torch.cat, zip(*chosen, strict=True)))
-
-
 def descend(
     network: nn.Module,
     task: Task,
@@ -139,9 +98,7 @@ def descend(
     optimiser = Optimiser(network)
     done = _restore(checkpoint, network, optimiser, steps) if checkpoint and checkpoint.exists() else 0
     saved_at, left = time.monotonic(), range(done + 1, steps + 1)
-    batches = _batches(task, seed, left, device)
-    batches = _echoed(batches, task.echoes, seed, device) if task.echoes else batches
-    for step, batch in zip(left, batches, strict=True):
+    for step, batch in zip(left, _batches(task, seed, left, device), strict=True):
         if network.training and step > (1 - task.settling) * steps:
             network.eval()
         rate = min(1, 100 * step / steps) * np.interp(step - 1, (0, steps), rates)

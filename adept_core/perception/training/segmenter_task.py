@@ -13,7 +13,7 @@ from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
 from adept_core.perception.formats import CELL, CLASSES, segmenter_input
 from adept_core.perception.networks import Segmenter, fast_dtype
-from adept_core.perception.training.hardships import harden
+from adept_core.perception.training.hardships import harden, with_ground_shadows
 from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import CROP_HEIGHT, CROP_WIDTH, Sample, partly_absorbed
 
@@ -21,7 +21,7 @@ BATCH = 8
 Size = tuple[int, int]  # width and height
 _CROP = CROP_WIDTH, CROP_HEIGHT
 # In use it reads whole frames, and small parts that have changed. Its padding shows it which, so it must meet both.
-_SIZES_IN_USE = (*[(480, 320)] * 2, *[_CROP] * 2, (128, 96))
+_SIZES_IN_USE = ((480, 320), _CROP, _CROP, (128, 128))
 _HARD_SHARE, _SETTLING_SHARE = 0.7, 0.15
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -65,6 +65,7 @@ def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Fl
         rgb, bodies, before = (np.asarray(cv2.flip(image, 1), np.uint8) for image in (rgb, bodies, before))
     if hard:
         rgb, before = harden(rgb, bodies, kinds, before, rng)
+        rgb = with_ground_shadows(rgb, bodies, kinds, rng) if rng.random() < 0.4 else rgb
     if rng.random() < 0.25:
         rgb = _glow(rgb, bodies, rng)
     rgb, before = (
@@ -85,8 +86,7 @@ def _draw(
 ) -> tuple[Tensor, ...]:
     size, chosen = sizes[rng.integers(len(sizes))], rng.integers(len(samples), size=count)
     batch = (_example(samples[i], size, rng, rng.random() < hard) for i in chosen)
-    blocks, targets = (torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
-    return blocks.half(), targets  # half as much to hand from one process to another
+    return tuple(torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
 
 
 def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -> Tensor:
@@ -101,10 +101,10 @@ def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -
     return 10 * (weight * (class_loss + contact_loss * (1 + contact))).mean()
 
 
-def task(network: Segmenter, samples: list[Sample], batch: int, echoes: int) -> Task:
+def task(network: Segmenter, samples: list[Sample], batch: int) -> Task:
     """Learning from scratch, from generated frames."""
     draw = partial(_draw, samples, batch, _SIZES_IN_USE, _HARD_SHARE)
-    return Task(partial(_loss, network), draw, echoes, _SETTLING_SHARE)
+    return Task(partial(_loss, network), draw, _SETTLING_SHARE)
 
 
 def tuning_task(network: Segmenter, samples: list[Sample]) -> Task:
