@@ -1,12 +1,15 @@
 import json
+from copy import deepcopy
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
 from adept_core import InputError, analyze
+from adept_core.analysis.request import SHIPPED_WEIGHTS
 from adept_core.perception.networks import Derenderer
 from adept_core.perception.training import loop
+from adept_core.perception.training.optimiser import Optimiser
 from adept_core.perception.training.train import Plan, train
 
 
@@ -21,6 +24,25 @@ def test_training_makes_weights_that_analysis_can_use(tmp_path, short_clip):
     assert len(analyze(short_clip, weights=tmp_path).frames) == 25
     with pytest.raises(InputError, match="other options"):
         train(tmp_path, Plan(), print)
+
+
+def test_training_goes_on_from_given_weights(tmp_path):
+    plan = Plan(frames=6, segmenter_steps=1, derenderer_steps=1, validation_frames=4, batch=2)
+    assert train(tmp_path, plan, lambda *_: None, SHIPPED_WEIGHTS)["mean_occluder_overlap"] > 0.5
+
+
+def test_a_step_of_a_wide_layer_is_that_of_torchs_muon():
+    torch.manual_seed(0)
+    ours, inputs = torch.nn.Linear(96, 64, bias=True), torch.randn(3, 200, 96)
+    first, theirs = ours.weight.detach().clone(), deepcopy(ours)
+    optimiser = Optimiser(ours)
+    muon = torch.optim.Muon([theirs.weight], 0.01, 0.04, ns_steps=4, adjust_lr_fn="match_rms_adamw")
+    for batch in inputs:
+        optimiser.step((batch @ ours.weight.T).square().mean() / 10, 0.01)
+        muon.zero_grad()
+        ((batch @ theirs.weight.T).square().mean() / 10).backward()
+        muon.step()
+    assert (ours.weight - theirs.weight).norm() < 0.05 * (ours.weight - first).norm()
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
