@@ -1,4 +1,4 @@
-"""`adept stimuli` and `adept train`: the commands that generate scenes."""
+"""`adept stimuli` and `adept train`: the commands that need the simulator."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -106,9 +106,10 @@ def train(
             rival_plan = rivals.Plan(seed=seed, **given(scenes=scenes, steps=steps, validation_scenes=validation))
             figures = rivals.train(out / BASELINE_FOLDER, rival_plan, report)
         else:
+            require_simulator()
             amounts = given(frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps)
             amounts |= given(batch=batch, validation_frames=validation)
-            figures = training.train(out, training.Plan(seed=seed, **amounts), report, weights)
+            figures = training.train(out, training.Plan(seed=seed, **amounts), report)
     for file in (weights or SHIPPED_WEIGHTS).glob("*.safetensors"):  # so that the folder is complete
         if not (out / file.name).exists():
             write_whole(out / file.name, file.read_bytes())

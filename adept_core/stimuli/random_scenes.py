@@ -4,11 +4,9 @@ import colorsys
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial.transform import Rotation
 
-from adept_core.scene import cuboid
 from adept_core.scene.camera import Camera, orbit_camera
-from adept_core.stimuli.scene import Body, Colour, Cue, Light, Look, Pattern, Scene, State, Surface
+from adept_core.stimuli.scene import Body, Colour, Cue, Light, Look, Pattern, Scene, Surface
 from adept_core.stimuli.shapes import load_shape, training_shape
 
 _PATTERNS: tuple[Pattern, ...] = ("plain", "checker", "tiles", "planks", "noise")
@@ -139,20 +137,6 @@ def random_scene(rng: Generator) -> Scene:
     for _ in range(rng.integers(1, 8)):
         add(_object(rng, bodies))
     return Scene(bodies=tuple(bodies), duration_s=_DURATION_S, fps=2, gravity=rng.uniform(1.5, 10))
-
-
-def posed(body: Body, time_s: float) -> State:
-    """Roughly where a random scene's body is at some time within it. A still picture needs no simulation."""
-    half, yaw = np.array(body.half_extents), np.radians(body.yaw_deg + body.spin_deg_s * time_s)
-    if body.kind == "object":
-        place = np.array([*body.at, half[2] + body.elevation * (1 - time_s**2)]) + np.multiply(body.velocity, time_s)
-        return State(body, place, Rotation.from_euler("z", yaw).as_matrix(), half, np.zeros(3), body.colour)
-    pose = np.array([*body.at, body.tilt_deg])
-    for cue in body.cues:
-        pose += time_s / cue.over_s * (np.r_[cue.move_to, cue.tilt_deg] - pose)
-    tilt = np.radians(pose[2])
-    place = np.array(cuboid.centre(np.r_[pose[:2], yaw, tilt, half]))
-    return State(body, place, np.array(cuboid.axes(yaw, tilt)).T, half, np.zeros(3), body.colour)
 
 
 def prolonged(scene: Scene, rng: Generator, duration_s: float, fps: float) -> Scene:

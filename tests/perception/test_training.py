@@ -6,7 +6,6 @@ import torch
 from safetensors.torch import load_file
 
 from adept_core import InputError, analyze
-from adept_core.analysis.request import SHIPPED_WEIGHTS
 from adept_core.perception.networks import Derenderer
 from adept_core.perception.training import loop
 from adept_core.perception.training.optimiser import Optimiser
@@ -24,11 +23,6 @@ def test_training_makes_weights_that_analysis_can_use(tmp_path, short_clip):
     assert len(analyze(short_clip, weights=tmp_path).frames) == 25
     with pytest.raises(InputError, match="other options"):
         train(tmp_path, Plan(), print)
-
-
-def test_training_goes_on_from_given_weights(tmp_path):
-    plan = Plan(frames=6, segmenter_steps=1, derenderer_steps=1, validation_frames=4, batch=2)
-    assert train(tmp_path, plan, lambda *_: None, SHIPPED_WEIGHTS)["mean_occluder_overlap"] > 0.5
 
 
 def test_a_step_of_a_wide_layer_is_that_of_torchs_muon():

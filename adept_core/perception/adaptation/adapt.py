@@ -36,7 +36,7 @@ def _adapt(examples: Iterable[Labelled], weights: Path, seed: int) -> Iterator[f
     if not kept:
         raise InputError("nothing in these clips moves as an object would, so there is nothing to learn from")
     network = load_weights(Segmenter(), weights)
-    task = segmenter_task.tuning_task(network, list(rearranged(kept, _SAMPLES, rng)))
+    task = segmenter_task.task(network, list(rearranged(kept, _SAMPLES, rng)))
     for step, _ in descend(network, task, STEPS, seed, TUNING_RATES):
         yield step / STEPS
     yield Adapted({name: value.contiguous().cpu().numpy() for name, value in network.state_dict().items()}, seen)

@@ -89,7 +89,7 @@ def fine_tune(
     each, network = -(-frames // len(clips)), load_weights(Segmenter(), start)
     samples = [s for clip in counted(clips, "Reading clips", len(clips), report) for s in _samples(clip, each, seed)]
     held = round(len(samples) * _HELD_OUT_SHARE)
-    task = segmenter_task.tuning_task(network, samples[: len(samples) - held])
+    task = segmenter_task.task(network, samples[: len(samples) - held])
     optimise(network, task, steps, seed, out, losses("Tuning the segmenter", steps, report), TUNING_RATES)
     write_whole(weights_path(out, Derenderer()), weights_path(start, Derenderer()).read_bytes())
     return {

@@ -15,9 +15,10 @@ from adept_core.parallel import run_jobs
 from adept_core.perception.background import halved
 from adept_core.perception.training.samples import KINDS, TRUTH, Sample, encode
 from adept_core.scene.camera import Camera
-from adept_core.stimuli.random_scenes import posed, random_camera, random_look, random_scene
+from adept_core.stimuli.random_scenes import random_camera, random_look, random_scene
 from adept_core.stimuli.render import Renderer, amodal_box
 from adept_core.stimuli.scene import Look, State
+from adept_core.stimuli.simulate import simulate
 from adept_core.stimuli.wild_scenes import wild_camera, wild_look, wild_moments
 
 SHARD_FRAMES = 250
@@ -33,7 +34,7 @@ def _truth(camera: Camera, state: State) -> tuple[object, ...]:
 def _as_filmed(pictures: list[Image], rng: Generator, wild: bool) -> list[Image]:
     """Pictures through one camera: its lens's blur, its sensor's size and noise, and a poor codec."""
     size, blur = pictures[0].shape[1::-1], rng.uniform(0.3, 1.1) * (rng.random() < 0.5)
-    shrink = rng.choice([1, 1, rng.uniform(1, 2), *rng.uniform(2, 3.4, 2)]) if wild else 1
+    shrink = rng.choice([1, 1, rng.uniform(1, 2), rng.uniform(2, 3.4)]) if wild else 1
     grain = rng.uniform(1, 6) * (rng.random() < 0.4)
     levels = rng.uniform(6, 18) if shrink > 1 and rng.random() < 0.3 else 1  # a GIF's few colours, dithered
     filmed: list[Image] = []
@@ -55,8 +56,7 @@ def _scene(rng: Generator, wild: bool) -> tuple[Camera, Look, tuple[State, ...],
         level = rng.random() < 0.7
         camera, look = wild_camera(rng, level), wild_look(rng, outdoors=level and rng.random() < 0.6)
         return camera, look, *wild_moments(rng, camera, look)
-    bodies, time_s = random_scene(rng).bodies, float(rng.choice([0.2, 0.5, 0.5, 1.0]))
-    earlier, now = (tuple(posed(body, then_s) for body in bodies) for then_s in (0.0, time_s))
+    earlier, now = simulate(random_scene(rng))
     kept = tuple(then if rng.random() < 0.6 else state for state, then in zip(now, earlier, strict=True))
     entered = tuple(state for state in kept if state.body.kind != "object" or rng.random() < 0.6)
     return random_camera(rng), random_look(rng, plain_stage=rng.random() < 0.75), now, entered

@@ -33,20 +33,6 @@ def _shadow(bodies: Image, rng: Generator) -> Image:
     return np.asarray(cv2.blur(shape, (softness, softness)))
 
 
-def with_ground_shadows(rgb: Image, bodies: Image, kinds: list[int], rng: Generator) -> Image:
-    """One lamp's shadow of every object. Most touch it, even in the air, so they would mislead the derenderer."""
-    shape, aside, flat = np.zeros_like(bodies), rng.normal(0, 0.3), rng.uniform(0.15, 0.7)
-    for body in _present(bodies):
-        if kinds[body - 1] == OBJECT:
-            left, top, wide, high = cv2.boundingRect((bodies == body).view(np.uint8))
-            below = wide * (flat * rng.uniform(-0.3, 0.5) + (rng.random() < 0.25) * rng.uniform(0, 1.5))
-            middle = left + wide * (0.5 + aside), top + high + below
-            cv2.ellipse(shape, (middle, (wide * (0.9 + abs(aside)), wide * flat), 0), (255,), -1)
-    softness = int(rng.choice([3, 4, 6, 9]))
-    shadow = np.asarray(cv2.blur(shape, (softness, softness)), np.uint8) * (bodies == 0)
-    return _darkened(rgb, shadow, np.full(3, rng.uniform(0.25, 0.85)))
-
-
 def _darkened(rgb: Image, shadow: Image, depths: Floats) -> Image:
     loss = cv2.merge([cv2.convertScaleAbs(shadow, alpha=depth) for depth in depths])
     return np.asarray(cv2.subtract(rgb, cv2.multiply(rgb, loss, scale=1 / 255)))

@@ -28,7 +28,6 @@ class Task(NamedTuple):
 
     loss: Callable[[Any, torch.device], Tensor]
     draw: Callable[[Generator], tuple[Tensor, ...]] | None = None
-    settling: float = 0.0  # the last share of the steps, in which batch norms are fixed as they will be in use
 
 
 def _save_checkpoint(path: Path, network: nn.Module, optimiser: Optimiser, done: tuple[int, int]) -> None:
@@ -99,8 +98,6 @@ def descend(
     done = _restore(checkpoint, network, optimiser, steps) if checkpoint and checkpoint.exists() else 0
     saved_at, left = time.monotonic(), range(done + 1, steps + 1)
     for step, batch in zip(left, _batches(task, seed, left, device), strict=True):
-        if network.training and step > (1 - task.settling) * steps:
-            network.eval()
         rate = min(1, 100 * step / steps) * np.interp(step - 1, (0, steps), rates)
         with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
             loss = task.loss(batch, device)

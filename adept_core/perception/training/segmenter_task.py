@@ -13,16 +13,12 @@ from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
 from adept_core.perception.formats import CELL, CLASSES, segmenter_input
 from adept_core.perception.networks import Segmenter, fast_dtype
-from adept_core.perception.training.hardships import harden, with_ground_shadows
+from adept_core.perception.training.hardships import harden
 from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import CROP_HEIGHT, CROP_WIDTH, Sample, partly_absorbed
 
 BATCH = 8
-Size = tuple[int, int]  # width and height
-_CROP = CROP_WIDTH, CROP_HEIGHT
-# In use it reads whole frames, and small parts that have changed. Its padding shows it which, so it must meet both.
-_SIZES_IN_USE = ((480, 320), _CROP, _CROP, (128, 128))
-_HARD_SHARE, _SETTLING_SHARE = 0.7, 0.15
+_WIDTH, _HEIGHT = CROP_WIDTH, CROP_HEIGHT
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -31,7 +27,7 @@ def _glow(rgb: Image, bodies: Image, rng: Generator) -> Image:
     small, cover = (cv2.resize(image, (36, 24), interpolation=cv2.INTER_AREA) for image in (rgb, bodies))
     chroma = (small - small.mean(axis=2, keepdims=True, dtype=np.float32)) * (cover > 0)[..., None]
     glow = np.roll(cv2.GaussianBlur(chroma, (0, 0), rng.uniform(1, 4)), rng.integers(3), axis=0)
-    tint = cv2.resize((glow * rng.uniform(0.2, 0.7)).astype(np.int16), rgb.shape[1::-1])
+    tint = cv2.resize((glow * rng.uniform(0.2, 0.7)).astype(np.int16), (_WIDTH, _HEIGHT))
     return np.asarray(cv2.add(rgb, tint, dst=rgb.copy(), mask=(bodies == 0).view(np.uint8), dtype=cv2.CV_8U))
 
 
@@ -42,30 +38,31 @@ def _recolouring(rng: Generator) -> Floats:
     return np.asarray(np.c_[gain * (saturation * channels + (1 - saturation) / 3), np.full(3, rng.uniform(-10, 20))])
 
 
-def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Floats, Image]:
+def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Floats, Image]:
     """The input for a crop, and for each cell the share of each class, of contact, and of nearness to an outline."""
     (rgb, ids), background, kinds = sample.decode(), sample.background(), sample.truth["kind"].tolist()
     if hard and rng.random() < 0.2:  # from nearer by
-        larger = (np.array(background.shape[1::-1]) * rng.uniform(1.1, 1.7)).astype(int)
+        size = (np.array(background.shape[1::-1]) * rng.uniform(1.1, 1.7)).astype(int)
         rgb, background = (
-            np.asarray(cv2.resize(image, k * larger), np.uint8) for image, k in ((rgb, CELL), (background, 1))
+            np.asarray(cv2.resize(image, k * size), np.uint8) for image, k in ((rgb, CELL), (background, 1))
         )
-        ids = np.asarray(cv2.resize(ids, CELL * larger, interpolation=cv2.INTER_NEAREST_EXACT))
+        ids = np.asarray(cv2.resize(ids, CELL * size, interpolation=cv2.INTER_NEAREST_EXACT))
     # Half of the crops touch an edge of the frame, where bodies come in.
-    (width, height), spare = size, np.subtract(ids.shape[::-1], size)
-    left, top = (int(np.clip(rng.uniform(-0.3, 1.3), 0, 1) * n) // CELL * CELL for n in spare)
+    left, top = (
+        int(np.clip(rng.uniform(-0.3, 1.3), 0, 1) * n) // CELL * CELL
+        for n in np.subtract(ids.shape[::-1], (_WIDTH, _HEIGHT))
+    )
     if hard and rng.random() < 0.7 and len(spots := np.argwhere(ids[::6, ::6])):  # most of the rest show a body
         spots = spots[ids[::6, ::6][*spots.T] == rng.choice(np.unique(ids[::6, ::6][*spots.T]))]
-        corner = 6 * spots[rng.integers(len(spots)), ::-1] - rng.uniform(0.1, 0.9, 2) * size
-        left, top = (corner.clip(0, spare) // CELL * CELL).astype(int)
-    window = np.s_[top : top + height, left : left + width]
+        corner = 6 * spots[rng.integers(len(spots)), ::-1] - rng.uniform(0.1, 0.9, 2) * (_WIDTH, _HEIGHT)
+        left, top = (corner.clip(0, np.subtract(ids.shape[::-1], (_WIDTH, _HEIGHT))) // CELL * CELL).astype(int)
+    window = np.s_[top : top + _HEIGHT, left : left + _WIDTH]
     rgb, bodies = np.ascontiguousarray(rgb[window]), np.ascontiguousarray(ids[window], np.uint8)
-    before = background[top // CELL : (top + height) // CELL, left // CELL : (left + width) // CELL]
+    before = background[top // CELL : (top + _HEIGHT) // CELL, left // CELL : (left + _WIDTH) // CELL]
     if rng.random() < 0.5:
         rgb, bodies, before = (np.asarray(cv2.flip(image, 1), np.uint8) for image in (rgb, bodies, before))
     if hard:
         rgb, before = harden(rgb, bodies, kinds, before, rng)
-        rgb = with_ground_shadows(rgb, bodies, kinds, rng) if rng.random() < 0.4 else rgb
     if rng.random() < 0.25:
         rgb = _glow(rgb, bodies, rng)
     rgb, before = (
@@ -76,16 +73,13 @@ def _example(sample: Sample, size: Size, rng: Generator, hard: bool) -> tuple[Fl
     contact = (highest > cv2.erode(bodies - np.uint8(1), _SQUARE, iterations=2) + np.uint8(1)) & (bodies > 0)
     outline = highest != cv2.erode(bodies, _SQUARE, iterations=2)
     planes = [*(classes == k for k in range(CLASSES)), contact, outline]
-    cells = (width // CELL, height // CELL)
-    target = [cv2.resize(plane.view(np.uint8) * np.uint8(255), cells, interpolation=cv2.INTER_AREA) for plane in planes]
+    size = (_WIDTH // CELL, _HEIGHT // CELL)
+    target = [cv2.resize(plane.view(np.uint8) * np.uint8(255), size, interpolation=cv2.INTER_AREA) for plane in planes]
     return segmenter_input(rgb, partly_absorbed(halved(rgb), before, rng)), np.stack(target)
 
 
-def _draw(
-    samples: list[Sample], count: int, sizes: tuple[Size, ...], hard: float, rng: Generator
-) -> tuple[Tensor, ...]:
-    size, chosen = sizes[rng.integers(len(sizes))], rng.integers(len(samples), size=count)
-    batch = (_example(samples[i], size, rng, rng.random() < hard) for i in chosen)
+def _draw(samples: list[Sample], size: int, hard_share: float, rng: Generator) -> tuple[Tensor, ...]:
+    batch = (_example(samples[i], rng, rng.random() < hard_share) for i in rng.integers(len(samples), size=size))
     return tuple(torch.from_numpy(np.stack(field)) for field in zip(*batch, strict=True))
 
 
@@ -101,11 +95,5 @@ def _loss(network: Segmenter, batch: tuple[Tensor, ...], device: torch.device) -
     return 10 * (weight * (class_loss + contact_loss * (1 + contact))).mean()
 
 
-def task(network: Segmenter, samples: list[Sample], batch: int) -> Task:
-    """Learning from scratch, from generated frames."""
-    draw = partial(_draw, samples, batch, _SIZES_IN_USE, _HARD_SHARE)
-    return Task(partial(_loss, network), draw, _SETTLING_SHARE)
-
-
-def tuning_task(network: Segmenter, samples: list[Sample]) -> Task:
-    return Task(partial(_loss, network), partial(_draw, samples, BATCH, (_CROP,), 0))
+def task(network: Segmenter, samples: list[Sample], batch: int = BATCH, hard_share: float = 0) -> Task:
+    return Task(partial(_loss, network), partial(_draw, samples, batch, hard_share))

@@ -9,12 +9,14 @@ import torch
 from adept_core.errors import InputError
 from adept_core.files import write_whole
 from adept_core.parallel import run_jobs
-from adept_core.perception.networks import Derenderer, Segmenter, load_weights
+from adept_core.perception.networks import Derenderer, Segmenter
 from adept_core.perception.training import derenderer_task, segmenter_task
 from adept_core.perception.training.generated import SHARD_FRAMES, load_or_generate
 from adept_core.perception.training.loop import optimise
 from adept_core.perception.training.progress import Report, counted, keep_to_plan, losses
 from adept_core.perception.training.validation import validate
+
+_HARD_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -29,24 +31,19 @@ class Plan:
     seed: int = 0
 
 
-def train(folder: Path, plan: Plan, report: Report, start: Path | None = None) -> dict[str, float]:
-    """Write both networks' weights to a folder, resuming whatever it holds. Returns the validation figures.
-
-    It trains on from the weights in `start`, if that is given.
-    """
-    keep_to_plan(folder, asdict(plan) | ({"start": str(start)} if start else {}))
+def train(folder: Path, plan: Plan, report: Report) -> dict[str, float]:
+    """Write both networks' weights to a folder, resuming whatever it holds. Returns the validation figures."""
+    keep_to_plan(folder, asdict(plan))
+    frames = load_or_generate(folder / "frames", plan.frames, 2 * plan.seed)
+    samples = list(counted(frames, "Generating frames", plan.frames, report))
     with torch.random.fork_rng():
         torch.manual_seed(plan.seed)
         segmenter, derenderer = Segmenter(), Derenderer()
-    if start:
-        segmenter, derenderer = load_weights(segmenter, start), load_weights(derenderer, start)
-    frames = load_or_generate(folder / "frames", plan.frames, 2 * plan.seed)
-    samples = list(counted(frames, "Generating frames", plan.frames, report))
 
-    task, steps = segmenter_task.task(segmenter, samples, plan.batch), plan.segmenter_steps
+    task, steps = segmenter_task.task(segmenter, samples, plan.batch, _HARD_SHARE), plan.segmenter_steps
     optimise(segmenter, task, steps, plan.seed, folder, losses("Training the segmenter", steps, report))
 
-    shares = [(folder, samples[first : first + SHARD_FRAMES], first) for first in range(0, plan.frames, SHARD_FRAMES)]
+    shares = [(folder, samples[start : start + SHARD_FRAMES], start) for start in range(0, plan.frames, SHARD_FRAMES)]
     found = dict(counted(run_jobs(derenderer_task.examples, shares), "Segmenting the frames", len(shares), report))
     examples = [example for share in sorted(found) for example in found[share]]
     if not examples:
