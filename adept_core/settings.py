@@ -102,6 +102,7 @@ class Sight(_Section):
     fill_sd: float = _positive(0.05, "Error of the share of its box that a silhouette fills.")
     aspect_sd: float = _positive(0.18, "Relative change of a silhouette's width over its height, behind a screen.")
     recognition_s: float = _number(0.6, "So long a clear view shows that what left a screen is what went behind it.")
+    parting_s: float = _number(0.3, "For so long after one patch parts in two, what was known of it may be dropped.")
     misjudged_cost: float = _number(5.0, "Cost of placing an object anew that has not been seen well.")
     memory_s: float = _positive(0.5, "Time over which an object's colour and proportions are averaged.")
     small_area_px: float = _positive(60.0, "Smaller patches are often missed or false, and their colour unsure.")
@@ -127,7 +128,7 @@ class Sight(_Section):
     other_paint_cost: float = _number(8.0, "A colour that fits worse than this is other paint, not other light.")
     airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
     airborne_trust: float = _number(4.0, "Its log odds of being airborne count up to this size.")
-    airborne_doubt: float = _number(1.0, "Its log odds of being airborne are ignored up to this size.")
+    airborne_doubt: float = _number(2.0, "Its log odds of being airborne are ignored up to this size.")
 
 
 class Novelty(_Section):

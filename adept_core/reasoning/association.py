@@ -62,8 +62,8 @@ from adept_core.scene.camera import Camera
 from adept_core.settings import Settings
 
 # What a detection may be taken for.
-_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _MISJUDGED, _JUMPED, _HUDDLE = range(10)
-MAX_ACCOUNTS = 3 + 7 * MAX_OBJECTS
+_FALSE, _NEW, _MATCH, _ODD_VIEW, _RESIZED, _RECOLOURED, _STRAYED, _MISJUDGED, _JUMPED, _HUDDLE, _PARTED = range(11)
+MAX_ACCOUNTS = 3 + 8 * MAX_OBJECTS
 _HOPELESS = 25.0  # nats behind the best account, beyond a rare event's cost
 _REACH_SD = 4.0
 _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
@@ -115,7 +115,7 @@ def _list_accounts(
         paint = tint_cost(body, sighting, settings)
         within = share_within(camera, body, sighting.seen_box, _PIECE_MARGIN_PX)
         if body.claimed:
-            if within > _PIECE_SHARE and paint < sight.odd_view_cost:
+            if within > _PIECE_SHARE and paint < sight.odd_view_cost and not sighting.clear:
                 false_cost, piece = min(false_cost, sight.fragment_cost), True
             continue
         fixed_look = settings.additions.appearance and not body.changing_s
@@ -142,6 +142,8 @@ def _list_accounts(
                 cost = sight.misjudged_cost + _size_cost(camera, body, evidence.newborn[j, 0], settings) + paint_cost
                 cost += frames * outline_cost(body, sighting, settings)
                 count = _offer(scratch, count, _MISJUDGED, i, cost + floor)
+            if sighting.parted:
+                count = _offer(scratch, count, _PARTED, i, sight.misjudged_cost + floor)
             if fixed_look and sighting.clear and body.known:
                 overwrite(scratch.fitted[i, 1], body)
                 for axis in (HW, HH):
@@ -299,6 +301,10 @@ def explain_detection(
         log_weight += _create(bodies, i, evidence, j, kind == _JUMPED or flew, settings, rng)
         _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind != _JUMPED  # or a jump would beat a twin merely by foreseeing its size
+    elif kind == _PARTED:  # its size and colour were those of two objects together
+        label, novelty, support = bodies[i].label, bodies[i].novelty, bodies[i].support
+        log_weight += _create(bodies, i, evidence, j, True, settings, rng)
+        bodies[i].label, bodies[i].novelty, bodies[i].support = label, novelty, support
     elif kind == _HUDDLE:
         members = huddled(evidence.camera, story, bodies, evidence.sightings, j)
         for member in range(story.count):

@@ -41,6 +41,7 @@ class Sighting:
     clear: bool  # wholly in view, and apart from other objects
     upright: bool  # its top and its bottom are in view
     attached: bool  # it touches a larger one of its own colour, and may well be a piece of that
+    parted: bool  # a moment ago it was one patch with another
     false_cost: float
     odd_cost: float  # the most that a wrong size, or a wrong colour, costs
     airborne: float  # log odds

@@ -7,8 +7,9 @@ import numpy as np
 from adept_core.reasoning.filter import ParticleFilter
 from adept_core.reasoning.likelihood import Evidence
 from adept_core.reasoning.model import PhysicsModel
+from adept_core.reasoning.newcomers import Newcomers
 from adept_core.reasoning.posterior import believed_objects, cloud
-from adept_core.reasoning.sightings import Newcomers, sightings_of
+from adept_core.reasoning.sightings import sightings_of
 from adept_core.reasoning.solids import observed_depths, solids_of
 from adept_core.reasoning.surprise import SurpriseMeter
 from adept_core.reasoning.unseen import UnseenMap

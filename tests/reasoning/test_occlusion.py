@@ -71,6 +71,25 @@ def test_two_objects_seen_as_one_are_both_followed_and_the_loss_of_one_is_felt()
     assert one.peak_frame >= 60
 
 
+def test_two_objects_that_come_in_as_one_and_part_are_no_surprise():
+    reasoner, results, blue = Reasoner(Settings()), [], RED[::-1]
+    for frame in range(90):
+        behind = np.add((-76, 150, -36, 190), frame * 4 * SIDEWAYS)
+        ahead = behind + (36 + 2 * max(0, frame - 25)) * SIDEWAYS
+        patches = [(behind, blue), (ahead, RED)]
+        if ahead[0] < behind[2] + 6:
+            patches = [(np.r_[behind[:2], ahead[2:]], (RED + blue) / 2)]
+        rows = [
+            (label, box, np.ones(4), seen, 32 * (seen[2] - seen[0]), (1, 1, 1), rgb, tint(rgb), -4, 8, False)
+            for label, (box, rgb) in enumerate(patches)
+            if (seen := box.clip(0, 480))[2] - seen[0] > 4
+        ]
+        observation = Observation(frame / 25, (480, 320), orbit_camera(), np.array(rows, DETECTION))
+        results.append(FrameResult(frame, observation, reasoner(observation)))
+    assert Analysis(Request(Path()), tuple(results)).score < 4
+    assert (results[50].belief.objects["existence"] > 0.9).sum() == 2
+
+
 def test_coming_out_with_other_proportions_is_a_change_of_shape():
     changed = passing(width_after=76)
     assert changed.surprising
