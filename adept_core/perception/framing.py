@@ -1,6 +1,7 @@
 """From a clip's frames to steady pictures of the stage. A clip with no fixed camera is refused here."""
 
 import math
+import statistics
 from typing import NamedTuple
 
 import cv2
@@ -136,7 +137,7 @@ class Framer:
         in_place = np.vecdot(patches, _patches(grey, points))
         if (in_place > _CALM).mean() > _CALM_SHARE:
             self._on_stage[self._in_view] = in_place > _ALIKE
-        if np.median(in_place) > _UNMOVED:
+        if statistics.median(in_place.tolist()) > _UNMOVED:
             self._travelled = 0
             return None
         flow = cv2.calcOpticalFlowPyrLK(first, grey, points, points.copy(), winSize=(11, 11), maxLevel=1)[0]

@@ -7,6 +7,7 @@ what earlier frames have shown: its size and hinge persist, and its tilt changes
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class _Track:
 
     def predictions(self, dt: float) -> Iterator[Gaussian]:
         mean = self.belief.mean.copy()
-        mean[TILT] = np.clip(mean[TILT] + self.turn_rate * dt, -np.pi / 2, np.pi / 2)
+        mean[TILT] = max(-np.pi / 2, min(mean[TILT] + self.turn_rate * dt, np.pi / 2))
         covariance = self.belief.covariance + np.diag(_DRIFT_PER_ROOT_S[self.kind] ** 2 * dt)
         yield Gaussian(mean, covariance)
         if abs(mean[TILT]) > _NEARLY_FLAT:  # lying down, it may as well be hinged at its other end
@@ -63,10 +64,11 @@ class _Track:
             yield Gaussian(turned @ mean, turned @ covariance @ turned.T)
 
 
-def outline_points(segments: Segments, parts: list[int]) -> Floats:
+@lru_cache(maxsize=16)  # a frame asks for one several times, and often the next frame does too
+def outline_points(segments: Segments, *parts: int) -> Floats:
     """An even sample of the `border_points` of some segments taken together."""
     chosen = np.zeros(len(segments), np.int8)
-    chosen[parts] = 1
+    chosen[list(parts)] = 1
     points = border_points(segments.index, segments.cover, segments.boxes, chosen)
     return np.ascontiguousarray(points[:: (len(points) // _POINTS) | 1])  # odd, to take both sides
 
@@ -129,7 +131,7 @@ class OccluderTracker:
         for segment in sorted(chosen, key=lambda i: -segments.cells[i]):
             track = self._owner(segments, segment, dt)
             if track is None and is_large(segments, segment) and len(self._tracks) < MAX_OCCLUDERS:
-                points = outline_points(segments, [segment])
+                points = outline_points(segments, segment)
                 kind, fit = _fit_afresh(self._camera, points, segments.kinds[segment], guess_tilt(segment))
                 track = _Track(self._new_label(), kind, fit.posterior, segments.rgb[segment])
                 self._tracks.append(track)
@@ -150,7 +152,7 @@ class OccluderTracker:
         if objectness > 0.5:  # unless it lies on an occluder of its own colour, and is small or shares its outline
             for track in self._tracks:
                 if paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT:
-                    outside = distances(self._camera, track.belief.mean, outline_points(segments, [segment]))[0]
+                    outside = distances(self._camera, track.belief.mean, outline_points(segments, segment))[0]
                     small = segments.cells[segment] <= _LARGEST_CHIP_CELLS
                     if outside.mean() < _CHIP_MARGIN_PX and (small or (np.abs(outside) < _ALONG_PX).mean() > 0.4):
                         return False
@@ -162,10 +164,10 @@ class OccluderTracker:
 
     def _owner(self, segments: Segments, segment: int, dt: float) -> _Track | None:
         """The track whose predicted silhouette holds most of a segment, if they also look alike."""
-        points, best, best_score = outline_points(segments, [segment]), None, 0.0
+        points, best, best_score = outline_points(segments, segment), None, 0.0
         for track in self._tracks:
             outside = distances(self._camera, next(track.predictions(dt)).mean, points)[0]
-            inside, along = (outside < _INSIDE_PX).mean(), (np.abs(outside) < _INSIDE_PX).mean()
+            inside, along = (np.count_nonzero(gap < _INSIDE_PX) / len(points) for gap in (outside, np.abs(outside)))
             alike = paint_distance(track.rgb, segments.rgb[segment]) < 2 * SAME_PAINT
             score = inside + along + segments.kinds[segment, track.kind] / 2 + alike
             if (inside > 0.3 if alike else max(along, inside - 0.3) > 0.6) and score > best_score:
@@ -175,7 +177,7 @@ class OccluderTracker:
     def _follow(
         self, track: _Track, segments: Segments, parts: list[int], dt: float, guess_tilt: Callable[[int], float]
     ) -> None:
-        points = outline_points(segments, parts)
+        points = outline_points(segments, *parts)
         fit = min((fit_cuboid(self._camera, points, prior, 8) for prior in track.predictions(dt)), key=lambda f: f.cost)
         turn = fit.posterior.mean[TILT] - track.belief.mean[TILT]
         blend = 1 - math.exp(-dt / _SMOOTHING_S)

@@ -71,7 +71,7 @@ def _pitch_by_floor(lines: Floats, focal: float) -> float | None:
 def _pitch_by_screens(segments: Segments, width: int, height: int) -> float:
     """A clip mostly opens with its screens upright or flat, and then their sides' slant gives the pitch."""
     chosen = [i for i in range(len(segments)) if segments.kinds[i, OBJECT] < 0.5 and is_large(segments, i)]
-    outlines = [outline_points(segments, [i]) for i in sorted(chosen, key=lambda i: -segments.cells[i])[:3]]
+    outlines = [outline_points(segments, i) for i in sorted(chosen, key=lambda i: -segments.cells[i])[:3]]
 
     def misfit(pitch_deg: float) -> float:
         return sum(resting_misfit(orbit_camera(width, height, pitch_deg), points) for points in outlines)

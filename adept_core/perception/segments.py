@@ -20,7 +20,7 @@ _MERGE_BELOW_CONTACT = 0.3
 SAME_PAINT = 0.075  # distance between tints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Segments:
     """N segments on the segmenter's grid of cells."""
 

@@ -32,7 +32,7 @@ def huddled(camera: Camera, story: Story, bodies: Records, sightings: Records, j
     members = 0
     for i in range(story.count * (story.count > 1)):
         body = bodies[i]
-        inside = may_merge(body)
+        inside = may_merge(body) and not body.screened_s  # or two could come out of hiding as the halves of one
         for other in range(j, len(sightings) * inside):
             inside &= middle_within(camera, body, sightings[other].seen_box) == (other == j)
         members |= inside << i

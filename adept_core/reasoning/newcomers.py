@@ -130,8 +130,10 @@ class Newcomers:
         sight, origins, boxes = self._settings.sight, np.zeros(len(sightings)), sightings["seen_box"]
         while self._wholes and now - self._wholes[0][0] >= sight.parting_s:
             self._wholes.popleft()
+        if len(sightings) < 2:
+            return origins
         distinct = ~sightings["attached"] & (sightings["false_cost"] > sight.false_cost / 2)
-        for _, whole, arrival in self._wholes if distinct.sum() > 1 else ():
+        for _, whole, arrival in self._wholes:
             shared = np.minimum(boxes[:, 2:], whole[2:]) - np.maximum(boxes[:, :2], whole[:2])
             parts = distinct & (shared.clip(0).prod(axis=1) > _PART_SHARE * sides(boxes).prod(axis=1))
             if parts.sum() > 1 and sides(boxes[parts]).prod(axis=1).max() < _PART_SHARE * np.prod(
