@@ -1,18 +1,19 @@
 """Time the window on a virtual screen with software OpenGL. `benchmarks.speed` runs this with its clips."""
 
-import gc
 import os
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from adept_core.files import cache_folder
+from benchmarks.pauses import Pauses
 
 _LISTED, _OPENED = 1512, 100
 _SHOW = """
@@ -38,6 +39,7 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
     from adept_gui.app import create_window
 
     shutil.rmtree(cache_folder() / "analyses", ignore_errors=True)
+    pauses = Pauses()
     application, window = create_window(None)
     bench, playhead = window.bench, window.bench.playhead
     ticks, painted = [time.perf_counter()], list[int]()
@@ -57,7 +59,10 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
         return all(take.finished and len(take.film.times_s) >= len(take.results) for take in bench.takes if take)
 
     def report(title: str, figure: str) -> None:
-        print(f"Window: {title}: {figure}; longest stall {1000 * np.diff(ticks).max(initial=0):.0f} ms", flush=True)
+        gaps = sorted(pairwise(ticks), key=lambda gap: gap[0] - gap[1])
+        own_s = next((end - start for start, end in gaps if not pauses.overlap(start, end)), 0)
+        stall = f"{1000 * np.diff(ticks).max(initial=0):.0f} ms, or {1000 * own_s:.0f} ms while the machine ran"
+        print(f"Window: {title}: {figure}; longest stall {stall}", flush=True)
         ticks[:] = [time.perf_counter()]
 
     def scrub(title: str) -> None:
@@ -102,10 +107,7 @@ def _measure(work: Path, large: Path, clips: list[Path]) -> None:
         until(lambda: bench.main and bench.main.finished and bench.main.film.times_s)
         times.append(time.perf_counter() - start)
         if k in (len(clips) - 1, _OPENED - 1, 2 * _OPENED - 1):
-            paused = time.perf_counter()
-            gc.collect()
             memory.append(psutil.Process().memory_info().rss / 2**20)
-            ticks[:] = np.add(ticks, time.perf_counter() - paused).tolist()  # that pause was ours
     growth = "memory {:.0f} MB after each once, {:.0f} MB after 100, {:.0f} MB after 200".format(*memory)
     report("opening a cached clip", f"median {np.median(times):.2f} s, slowest {max(times):.2f} s; {growth}")
 

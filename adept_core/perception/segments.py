@@ -81,16 +81,15 @@ class Segments:
 
 
 @helper
-def _flood(index: Ints, key: Ints, queue: Ints, start: int, end: int, mask: int) -> int:
+def _flood(index: Ints, key: Ints, queue: Ints, start: int, end: int, mask: int, row: int) -> int:
     """Spread the queued cells' pieces, breadth first, over cells whose keys agree under a bit mask."""
-    rows, columns = index.shape
     while start < end:
-        v, u = queue[start, 0], queue[start, 1]
+        cell = queue[start]
         start += 1
-        for dv, du in _NEIGHBOURS:
-            a, b = v + dv, u + du
-            if 0 <= a < rows and 0 <= b < columns and index[a, b] < 0 and not (key[a, b] ^ key[v, u]) & mask:
-                index[a, b], queue[end, 0], queue[end, 1] = index[v, u], a, b
+        for step in (1, row, -1, -row):
+            other = np.uint32(cell + step)
+            if index[other] < 0 and not (key[other] ^ key[cell]) & mask:
+                index[other], queue[end] = index[cell], other
                 end += 1
     return end
 
@@ -99,41 +98,44 @@ def _flood(index: Ints, key: Ints, queue: Ints, start: int, end: int, mask: int)
 def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats, Floats]:
     """Connected cells of one class, parted where the segmenter sees contact. Returns a Segments' fields."""
     _, rows, columns = logits.shape
-    chance = np.empty((rows, columns, CLASSES + 1), np.float32)  # set only where there may be a body
+    row = columns + 1  # cells are numbered along rows, with a rim of stage so that each has four neighbours
+    chance = np.empty(((rows + 2) * row, CLASSES + 1), np.float32)  # set only where there may be a body
     cover = np.zeros((rows, columns), np.float32)
-    key = np.zeros((rows, columns), np.int8)  # the class, plus 4 at a contact
+    key = np.zeros(len(chance), np.int8)  # the class, plus 4 at a contact
+    covered, total_covered = np.empty(rows * columns, np.uint32), 0
     for v in range(rows):
         for u in range(columns):
-            best = 1
-            for k in range(2, CLASSES):
-                best = k if logits[k, v, u] > logits[best, v, u] else best
-            if logits[best, v, u] > logits[0, v, u] - 5:
-                total = 0.0
+            if max(logits[1, v, u], logits[2, v, u], logits[3, v, u]) > logits[0, v, u] - 5:
+                cell, best, total = np.uint32((v + 1) * row + u), 1, 0.0
+                for k in range(2, CLASSES):
+                    best = k if logits[k, v, u] > logits[best, v, u] else best
                 for k in range(CLASSES):
-                    chance[v, u, k] = math.exp(logits[k, v, u] - logits[best, v, u])
-                    total += chance[v, u, k]
+                    chance[cell, k] = 1 if k == best else math.exp(logits[k, v, u] - logits[best, v, u])
+                    total += chance[cell, k]
                 for k in range(CLASSES):
-                    chance[v, u, k] /= total
-                cover[v, u] = 1 - chance[v, u, 0]
-                chance[v, u, CLASSES] = 1 / (1 + math.exp(-logits[CLASSES, v, u]))
+                    chance[cell, k] /= total
+                cover[v, u] = 1 - chance[cell, 0]
+                chance[cell, CLASSES] = 1 / (1 + math.exp(-logits[CLASSES, v, u]))
                 if cover[v, u] > 0.5:
-                    key[v, u] = best + 4 * (logits[CLASSES, v, u] > 0)
+                    key[cell], covered[total_covered] = best + 4 * (logits[CLASSES, v, u] > 0), cell
+                    total_covered += 1
 
-    index = np.full((rows, columns), -1, np.int8)
-    queue = np.empty((rows * columns, 2), np.int32)
+    index, queue = np.full(len(key), -1, np.int8), np.empty_like(covered)
     count = end = 0
     for at_contact in range(2):  # cores first; then slivers that lie wholly along a contact
-        for v in range(rows):
-            for u in range(columns):
-                if key[v, u] and key[v, u] >> 2 == at_contact and index[v, u] < 0 and count < _MAX_PIECES:
-                    index[v, u], queue[end, 0], queue[end, 1] = count, v, u
-                    count, end = count + 1, _flood(index, key, queue, end, end + 1, 7)
-        end = _flood(index, key, queue, 0, end, 3)
+        for n in range(total_covered):
+            cell = covered[n]
+            if index[cell] < 0 and key[cell] >> 2 == at_contact and count < _MAX_PIECES:
+                index[cell], queue[end] = count, cell
+                count, end = count + 1, _flood(index, key, queue, end, end + 1, 7, row)
+        if end < total_covered:
+            end = _flood(index, key, queue, 0, end, 3, row)
 
     sums, boxes, borders = np.zeros((count, 8)), np.zeros((count, 4)), np.zeros((count, count, 2))
-    for cell in range(end):
-        v, u = queue[cell, 0], queue[cell, 1]
-        i, contact = index[v, u], chance[v, u, CLASSES]
+    for n in range(end):
+        cell = queue[n]
+        v, u = np.uint32(cell // np.uint32(row) - 1), np.uint32(cell % np.uint32(row))
+        i, contact = np.uint8(index[cell]), chance[cell, CLASSES]
         if not sums[i, 0]:
             boxes[i, 0] = boxes[i, 1] = np.inf
         boxes[i, 0], boxes[i, 1] = min(boxes[i, 0], u * CELL), min(boxes[i, 1], v * CELL)
@@ -142,14 +144,14 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
         sums[i, 0] += 1
         sums[i, 7] += purity
         for k in range(3):
-            sums[i, 1 + k] += chance[v, u, 1 + k]
+            sums[i, 1 + k] += chance[cell, 1 + k]
             sums[i, 4 + k] += purity * small[v, u, k]
-        for dv, du in _NEIGHBOURS:
-            a, b = v + dv, u + du
-            if 0 <= a < rows and 0 <= b < columns and index[a, b] >= 0 and index[a, b] != i:
-                borders[i, index[a, b], 0] += 1
-                borders[i, index[a, b], 1] += max(contact, chance[a, b, CLASSES])
-    return index, cover, sums, boxes, borders
+        for step in (1, row, -1, -row):
+            other = np.uint32(cell + step)
+            if index[other] >= 0 and index[other] != i:
+                borders[i, index[other], 0] += 1
+                borders[i, index[other], 1] += max(contact, chance[other, CLASSES])
+    return index.reshape(-1, row)[1:-1, :-1].copy(), cover, sums, boxes, borders
 
 
 def find_segments(logits: Floats, small: Image) -> Segments:
