@@ -12,10 +12,12 @@ from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.segments import Segments, find_segments
 
 _MOST_RECALLED = 64
-_WHOLE_EVERY_S = 0.5
-_CHANGED_LEVELS, _STAGE_CHANGED_LEVELS = 5, 14  # at a body; and away from all, where light and shadow wander
+_WHOLE_EVERY_S = 1.0
+_CHANGED_LEVELS = 5
+# Away from all bodies light and shadow wander, so a change there must be a share of the picture's brightness.
+_STAGE_SHARE, _MOST_STAGE_LEVELS = 0.125, 14
 _AT_BODY = np.ones((5, 5), np.uint8)
-_NEAR = np.ones((13, 13), np.uint8)  # the cells about a changed one that are read again
+_NEAR = np.ones((9, 9), np.uint8)  # the cells about a changed one that are read again
 _GRID = COARSEST // CELL  # a part that starts on this grid meets the network's strides as the whole frame does
 _CONTEXT, _SMALLEST = _GRID, 4 * _GRID  # with less, false bodies appear at the edges of parts
 
@@ -46,6 +48,7 @@ class Resegmenter:
     def __init__(self, segmenter: TrainedSegmenter, small: Image, ignored: Bools | None) -> None:
         self._segmenter, self._ignored = segmenter, ignored
         self._read = small.copy()  # each cell as it was when its logits were worked out
+        self._stage_levels = round(np.clip(_STAGE_SHARE * small.mean(), _CHANGED_LEVELS, _MOST_STAGE_LEVELS))
         self._logits: Floats = np.empty(0)
         self._age_s = math.inf
         self._segments: Segments | None = None
@@ -66,7 +69,7 @@ class Resegmenter:
         red, green, blue = cv2.split(cv2.absdiff(small, self._read))
         levels = cv2.blur(cv2.max(cv2.max(red, green), blue), (3, 3))
         at_body = cv2.dilate((last.index >= 0).view(np.uint8), _AT_BODY).view(bool)
-        changed = (levels > _STAGE_CHANGED_LEVELS) | (at_body & (levels > _CHANGED_LEVELS))
+        changed = (levels > self._stage_levels) | (at_body & (levels > _CHANGED_LEVELS))
         stale = cv2.dilate(changed.view(np.uint8), _NEAR)
         left, top, wide, high = cv2.boundingRect(stale)
         if wide:

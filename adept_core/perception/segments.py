@@ -134,7 +134,7 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
     sums, boxes, borders = np.zeros((count, 8)), np.zeros((count, 4)), np.zeros((count, count, 2))
     for n in range(end):
         cell = queue[n]
-        v, u = np.uint32(cell // np.uint32(row) - 1), np.uint32(cell % np.uint32(row))
+        v, u = cell // row - 1, cell % row
         i, contact = np.uint8(index[cell]), chance[cell, CLASSES]
         if not sums[i, 0]:
             boxes[i, 0] = boxes[i, 1] = np.inf
