@@ -12,12 +12,12 @@ from adept_core.perception.inference import TrainedSegmenter
 from adept_core.perception.segments import Segments, find_segments
 
 _MOST_RECALLED = 64
-_WHOLE_EVERY_S = 1.0
+_WHOLE_EVERY_S = 0.5
 _CHANGED_LEVELS = 5
 # Away from all bodies light and shadow wander, so a change there must be a share of the picture's brightness.
 _STAGE_SHARE, _MOST_STAGE_LEVELS = 0.125, 14
 _AT_BODY = np.ones((5, 5), np.uint8)
-_NEAR = np.ones((9, 9), np.uint8)  # the cells about a changed one that are read again
+_NEAR = np.ones((13, 13), np.uint8)  # the cells about a changed one that are read again
 _GRID = COARSEST // CELL  # a part that starts on this grid meets the network's strides as the whole frame does
 _CONTEXT, _SMALLEST = _GRID, 4 * _GRID  # with less, false bodies appear at the edges of parts
 

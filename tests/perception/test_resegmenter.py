@@ -14,7 +14,7 @@ class Thresholder:
         return logits
 
 
-@pytest.mark.parametrize(("stage", "contrast", "found_at"), [(150, 30, 1), (30, 9, 1), (150, 9, 26)])
+@pytest.mark.parametrize(("stage", "contrast", "found_at"), [(150, 30, 1), (30, 9, 1), (150, 9, 13)])
 def test_a_newcomer_is_found_at_once_unless_it_is_as_faint_as_wandering_light(stage, contrast, found_at):
     empty = np.full((320, 480, 3), stage, np.uint8)
     entered = empty.copy()
