@@ -13,7 +13,7 @@ from adept_core.perception.training.train import Plan, train
 
 
 def test_training_makes_weights_that_analysis_can_use(tmp_path, short_clip):
-    plan, losses = Plan(frames=24, segmenter_steps=80, derenderer_steps=10, validation_frames=4), []
+    plan, losses = Plan(frames=24, segmenter_steps=160, derenderer_steps=10, validation_frames=4), []
     figures = train(
         tmp_path, plan, lambda stage, done, total, remark: losses.append(remark) if "segmenter" in stage else None
     )
