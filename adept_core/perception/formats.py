@@ -16,7 +16,13 @@ COARSEST = 32  # the sides of the segmenter's input are multiples of this
 CROP_SIZE, CROP_CHANNELS, CROP_FEATURES = 32, 6, 8
 ATTRIBUTES = 9  # see `derender.py`
 
+CLOSE_UP_SIZE, CLOSE_UP_CHANNELS = 32, 6
+# For each cell of a close-up: the logits of showing an object and of being one's middle, and the way to that middle.
+IS_OBJECT, IS_MIDDLE, TO_MIDDLE = 0, 1, slice(2, 4)
+MIDDLE_SD, WAY_UNIT = 1.3, 4.0  # in cells
+
 _LIGHT = 0.4 * (np.sqrt(np.arange(256, dtype=np.float32) + 8) - 11)  # a square root spreads the dark levels out
+_LEAST_CONTRAST = 0.2
 _STEPS = 8  # of the next table, to a level
 _SQUASH = np.tanh(np.linspace(-256, 256, 512 * _STEPS + 1, dtype=np.float32) / 24)
 
@@ -54,6 +60,19 @@ def segmenter_input(rgb: Image, change: Floats) -> Floats:
         rgb = np.asarray(cv2.copyMakeBorder(rgb, 0, short[0], 0, short[1], cv2.BORDER_REPLICATE))
         change = np.asarray(cv2.copyMakeBorder(change, 0, short[0] // CELL, 0, short[1] // CELL, cv2.BORDER_REPLICATE))
     return _blocks(np.ascontiguousarray(rgb), np.ascontiguousarray(change, np.float32), _LIGHT, _SQUASH)
+
+
+def close_up_side(box: Floats) -> float:
+    """How much a close-up of a box takes in."""
+    return float(1.35 * max(box[2] - box[0], box[3] - box[1]) + 12)
+
+
+def magnifier_input(rgb: Image, change: Floats) -> Floats:
+    """(6, 32, 32) from a close-up, and its difference from the running background."""
+    light = _LIGHT.take(rgb.transpose(2, 0, 1))
+    light -= light.mean()
+    contrast = np.sqrt(np.vdot(light, light) / light.size) + _LEAST_CONTRAST
+    return np.concatenate([light / contrast, np.arcsinh(change.transpose(2, 0, 1) / 12)], dtype=np.float32)
 
 
 def derenderer_input(crops: Image) -> Floats:

@@ -1,4 +1,4 @@
-"""The segmenter and the derenderer."""
+"""The segmenter, the magnifier and the derenderer."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,13 +11,31 @@ from torch.nn import functional
 
 from adept_core.arrays import Records
 from adept_core.errors import InputError
-from adept_core.perception.formats import ATTRIBUTES, CLASSES, CROP_CHANNELS, CROP_FEATURES, CROP_SIZE, weights_file
+from adept_core.perception.formats import (
+    ATTRIBUTES,
+    CLASSES,
+    CLOSE_UP_CHANNELS,
+    CROP_CHANNELS,
+    CROP_FEATURES,
+    CROP_SIZE,
+    weights_file,
+)
 
 
 class Conv(nn.Sequential):
     def __init__(self, inputs: int, outputs: int, size: int = 3, stride: int = 1) -> None:
         conv = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2, bias=False)
         super().__init__(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _down_and_up(x: Tensor, down: nn.ModuleList, narrow: nn.ModuleList, up: nn.ModuleList) -> Tensor:
+    skips = []
+    for stage in down:
+        x = stage(x)
+        skips.append(x)
+    for narrowed, widened, skip in zip(narrow, up, skips[-2::-1], strict=True):
+        x = widened(functional.interpolate(narrowed(x), scale_factor=2).add_(skip))
+    return x
 
 
 class Segmenter(nn.Module):
@@ -45,14 +63,28 @@ class Segmenter(nn.Module):
 
     def forward(self, blocks: Tensor) -> Tensor:
         """From what `segmenter_input` makes to (B, 5, H/2, W/2) logits."""
-        x = self.stem(blocks)
-        skips = []
-        for stage in self.down:
-            x = stage(x)
-            skips.append(x)
-        for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
-            x = up(functional.interpolate(narrow(x), scale_factor=2).add_(skip))
-        return functional.pixel_shuffle(self.head(x), 2)
+        return functional.pixel_shuffle(self.head(_down_and_up(self.stem(blocks), self.down, self.narrow, self.up)), 2)
+
+
+class Magnifier(nn.Module):
+    """A U-Net for close-ups, in which all objects have much the same size. It tells one from the next."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down = nn.ModuleList(
+            [
+                nn.Sequential(Conv(CLOSE_UP_CHANNELS, 48, 4, 2), Conv(48, 48)),
+                nn.Sequential(Conv(48, 80, 3, 2), Conv(80, 80)),
+                nn.Sequential(Conv(80, 128, 3, 2), Conv(128, 128), Conv(128, 128)),
+            ]
+        )
+        self.narrow = nn.ModuleList([Conv(128, 80, 1), Conv(80, 48, 1)])
+        self.up = nn.ModuleList([Conv(80, 80), Conv(48, 48)])
+        self.head = nn.Conv2d(48, 4 * 4, 1)
+
+    def forward(self, close_ups: Tensor) -> Tensor:
+        """From what `magnifier_input` makes to (B, 4, 32, 32), as `formats` lays it out."""
+        return functional.pixel_shuffle(self.head(_down_and_up(close_ups, self.down, self.narrow, self.up)), 2)
 
 
 class Derenderer(nn.Module):

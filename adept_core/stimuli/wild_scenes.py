@@ -16,6 +16,7 @@ from adept_core.stimuli.shapes import load_shape, training_member, training_shap
 TRAINED_PATTERNS: tuple[Pattern, ...] = ("noise", "stones", "tiles", "planks", "streaks", "speckles", "checker")
 HELD_OUT_PATTERNS: tuple[Pattern, ...] = ("weave", "scales")
 _FURTHEST = 4.0  # in camera distances
+_SOLIDS = ("ball", "ball", "crate", "prism", "pebble")
 
 
 def _between(rng: Generator, low: float, high: float) -> float:
@@ -170,17 +171,19 @@ def _object(rng: Generator, camera: Camera, look: Look, others: list[list[State]
     return moments if moving else moments[:1] * 2
 
 
-def _huddle(rng: Generator, camera: Camera, look: Look) -> list[list[State]]:
-    """Balls, often of one make, that stand one behind another."""
+def _huddle(rng: Generator, camera: Camera, look: Look, mixed: bool = False) -> list[list[State]]:
+    """Balls, often of one make, that stand one behind another. If it is `mixed`, some are other solids."""
     spot, pixel = _floor_spot(rng, camera, look, rng.uniform(0.1, 0.9) * camera.width, 0.8)
     radius, finish, balls = _between(rng, 6, 30) * pixel, wild_finish(rng, "object"), []
     for _ in range(rng.integers(2, 5)):
         finish = finish if rng.random() < 0.65 else wild_finish(rng, "object")
         size = radius * rng.uniform(0.65, 1.25)
-        fields = {"shape": training_member("ball", rng), "half_extents": (size,) * 3, **finish}
+        family = str(rng.choice(_SOLIDS)) if mixed else "ball"
+        fields = {"shape": training_member(family, rng), "half_extents": (size,) * 3, **finish}
+        turn = np.eye(3) if family == "ball" else Rotation.from_euler("zx", rng.normal(0, (2, 0.3))).as_matrix()
         place = spot + np.array([0, 0, size * (1 + (rng.random() < 0.25) * rng.uniform(0, 2.5))])
         earlier = place + np.array([0, rng.normal(0, 3) * size, 0])
-        balls.append([_state(fields, position, np.eye(3)) for position in (place, earlier)])
+        balls.append([_state(fields, position, turn) for position in (place, earlier)])
         x = spot[0] - radius * rng.uniform(2.2, 7)
         if x < look.backdrop_x + 2 * radius:
             break
@@ -214,6 +217,20 @@ def wild_moments(rng: Generator, camera: Camera, look: Look) -> tuple[tuple[Stat
         bodies.append(_object(rng, camera, look, [body for body in bodies if body[0].body.kind != "prop"]))
     if look.sky is None and rng.random() < 0.2:
         bodies.append(_arm(rng, camera))
+    return _moments(rng, bodies)
+
+
+def crowded_moments(rng: Generator, camera: Camera, look: Look) -> tuple[tuple[State, ...], tuple[State, ...]]:
+    """The same for a scene with many objects, most of which overlap."""
+    bodies = [part for _ in range(rng.choice(3, p=(0.5, 0.25, 0.25))) for part in _occluder(rng, camera, look)]
+    for _ in range(rng.integers(1, 4)):
+        bodies += _huddle(rng, camera, look, rng.random() < 0.4)
+    for _ in range(rng.integers(2, 6)):
+        bodies.append(_object(rng, camera, look, [body for body in bodies if body[0].body.kind != "prop"]))
+    return _moments(rng, bodies)
+
+
+def _moments(rng: Generator, bodies: list[list[State]]) -> tuple[tuple[State, ...], tuple[State, ...]]:
     away = np.array([0, 1e3, 0])
     earlier = (
         replace(then, position=away) if then is not now and then.body.kind == "object" and rng.random() < 0.5 else then

@@ -1,7 +1,7 @@
 """Generated training frames, kept on disk in shards so that a run can resume."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from adept_core.arrays import Image
+from adept_core.arrays import Image, Ints
 from adept_core.files import write_whole
 from adept_core.parallel import run_jobs
 from adept_core.perception.background import halved
@@ -19,10 +19,12 @@ from adept_core.stimuli.random_scenes import random_camera, random_look, random_
 from adept_core.stimuli.render import Renderer, amodal_box
 from adept_core.stimuli.scene import Look, State
 from adept_core.stimuli.simulate import simulate
-from adept_core.stimuli.wild_scenes import wild_camera, wild_look, wild_moments
+from adept_core.stimuli.wild_scenes import crowded_moments, wild_camera, wild_look, wild_moments
 
 SHARD_FRAMES = 250
 _WILD_SHARE = 0.62
+CROWD_SCALE = 0.6
+Maker = Callable[[Generator], Iterator[Sample]]
 
 
 def _truth(camera: Camera, state: State) -> tuple[object, ...]:
@@ -51,6 +53,10 @@ def _as_filmed(pictures: list[Image], rng: Generator, wild: bool) -> list[Image]
     return filmed
 
 
+def _png(ids: Ints) -> Image:
+    return np.asarray(cv2.imencode(".png", (ids + 1).astype(np.uint8))[1]).ravel()
+
+
 def _scene(rng: Generator, wild: bool) -> tuple[Camera, Look, tuple[State, ...], tuple[State, ...]]:
     if wild:
         level = rng.random() < 0.7
@@ -74,15 +80,27 @@ def generate(rng: Generator) -> Iterator[Sample]:
             shift = np.c_[np.eye(2), rng.normal(0, 0.6, 2)]
             shaken = cv2.warpAffine(before, shift, camera[:2], borderMode=cv2.BORDER_REPLICATE)
             before = np.asarray(cv2.convertScaleAbs(shaken, alpha=rng.normal(1, 0.04)))
-        png = np.asarray(cv2.imencode(".png", (picture.ids + 1).astype(np.uint8))[1]).ravel()
         truth = np.array([_truth(camera, state) for state in states], TRUTH)
-        yield Sample(encode(rgb, int(rng.integers(55, 96))), png, encode(halved(before)), camera, truth)
+        yield Sample(encode(rgb, int(rng.integers(55, 96))), _png(picture.ids), encode(halved(before)), camera, truth)
 
 
-def _write_shard(path: Path, seed: tuple[int, int], frames: int) -> None:
+def crowds(rng: Generator) -> Iterator[Sample]:
+    """Small, clean frames of many objects, to cut close-ups from. Their backgrounds are at full size."""
+    while True:
+        level = rng.random() < 0.75
+        camera, look = wild_camera(rng, level), wild_look(rng, outdoors=level and rng.random() < 0.7)
+        states, earlier = crowded_moments(rng, camera, look)
+        width, height = (round(side * CROWD_SCALE) for side in camera[:2])
+        camera = camera._replace(width=width, height=height, focal=camera.focal * CROWD_SCALE)
+        renderer = Renderer(camera, look)
+        picture, truth = renderer.render(states), np.array([_truth(camera, state) for state in states], TRUTH)
+        yield Sample(encode(picture.rgb, 96), _png(picture.ids), encode(renderer.render(earlier).rgb, 96), camera, truth)
+
+
+def _write_shard(path: Path, make: Maker, seed: tuple[int, int], frames: int) -> None:
     arrays = {
         f"{field}{index}": np.asarray(value)
-        for index, sample in zip(range(frames), generate(np.random.default_rng(seed)), strict=False)
+        for index, sample in zip(range(frames), make(np.random.default_rng(seed)), strict=False)
         for field, value in sample._asdict().items()
     }
     buffer = io.BytesIO()
@@ -97,11 +115,11 @@ def _read_shard(path: Path) -> Iterator[Sample]:
             yield Sample(jpeg, png, backdrop, Camera(int(camera[0]), int(camera[1]), *camera[2:].tolist()), truth)
 
 
-def load_or_generate(folder: Path, frames: int, seed: int) -> Iterator[Sample]:
+def load_or_generate(folder: Path, frames: int, seed: int, make: Maker = generate) -> Iterator[Sample]:
     """The first `frames` frames of a seed. Shards that the folder lacks are made on all cores."""
     sizes = [min(SHARD_FRAMES, frames - start) for start in range(0, frames, SHARD_FRAMES)]
     paths = [folder / f"{seed}-{shard:04}-{size}.npz" for shard, size in enumerate(sizes)]
-    lacking = [(path, (seed, shard), sizes[shard]) for shard, path in enumerate(paths) if not path.exists()]
+    lacking = [(path, make, (seed, shard), sizes[shard]) for shard, path in enumerate(paths) if not path.exists()]
     with closing(run_jobs(_write_shard, lacking)) as made:
         for path in paths:
             while not path.exists():

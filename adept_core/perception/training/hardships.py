@@ -52,6 +52,13 @@ def _relit(rgb: Image, light: tuple[Floats, Floats]) -> Image:
     return np.asarray(cv2.add(rgb * gain, glare, dtype=cv2.CV_8U))
 
 
+def recolouring(rng: Generator) -> Floats:
+    """(3, 4) another exposure and contrast, and half of the time other hues."""
+    saturation, gain = rng.uniform(0.6, 1.1), rng.uniform(0.65, 1.2) * rng.uniform(0.96, 1.04, (3, 1))
+    channels = np.eye(3)[rng.permutation(3)] if rng.random() < 0.5 else np.eye(3)
+    return np.asarray(np.c_[gain * (saturation * channels + (1 - saturation) / 3), np.full(3, rng.uniform(-10, 20))])
+
+
 def _twin(rgb: Image, bodies: Image, kinds: list[int], rng: Generator) -> None:
     """Put a copy of an object, in another shade, partly before or behind it."""
     present = [body for body in _present(bodies) if kinds[body - 1] == OBJECT]

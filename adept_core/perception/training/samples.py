@@ -21,7 +21,7 @@ TRUTH = np.dtype(
 class Sample(NamedTuple):
     jpeg: Image
     png: Image  # each pixel's body, counted from 1
-    backdrop: Image  # a JPEG at half size of what the running background might be
+    backdrop: Image  # a JPEG of what the running background might be: at half size, or a crowd's at full size
     camera: Camera
     truth: Records  # a TRUTH for each body; an object's `half` is along the world's axes
 

@@ -13,7 +13,7 @@ from adept_core.arrays import Floats, Image
 from adept_core.perception.background import halved
 from adept_core.perception.formats import CELL, CLASSES, segmenter_input
 from adept_core.perception.networks import Segmenter, fast_dtype
-from adept_core.perception.training.hardships import harden
+from adept_core.perception.training.hardships import harden, recolouring
 from adept_core.perception.training.loop import Task
 from adept_core.perception.training.samples import CROP_HEIGHT, CROP_WIDTH, Sample, partly_absorbed
 
@@ -29,13 +29,6 @@ def _glow(rgb: Image, bodies: Image, rng: Generator) -> Image:
     glow = np.roll(cv2.GaussianBlur(chroma, (0, 0), rng.uniform(1, 4)), rng.integers(3), axis=0)
     tint = cv2.resize((glow * rng.uniform(0.2, 0.7)).astype(np.int16), (_WIDTH, _HEIGHT))
     return np.asarray(cv2.add(rgb, tint, dst=rgb.copy(), mask=(bodies == 0).view(np.uint8), dtype=cv2.CV_8U))
-
-
-def _recolouring(rng: Generator) -> Floats:
-    """(3, 4) another exposure and contrast, and half of the time other hues."""
-    saturation, gain = rng.uniform(0.6, 1.1), rng.uniform(0.65, 1.2) * rng.uniform(0.96, 1.04, (3, 1))
-    channels = np.eye(3)[rng.permutation(3)] if rng.random() < 0.5 else np.eye(3)
-    return np.asarray(np.c_[gain * (saturation * channels + (1 - saturation) / 3), np.full(3, rng.uniform(-10, 20))])
 
 
 def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Floats, Image]:
@@ -66,7 +59,7 @@ def _example(sample: Sample, rng: Generator, hard: bool) -> tuple[Floats, Image]
     if rng.random() < 0.25:
         rgb = _glow(rgb, bodies, rng)
     rgb, before = (
-        np.asarray(cv2.transform(image, mixing), np.uint8) for mixing in [_recolouring(rng)] for image in (rgb, before)
+        np.asarray(cv2.transform(image, mixing), np.uint8) for mixing in [recolouring(rng)] for image in (rgb, before)
     )
     classes = np.asarray(cv2.LUT(bodies, np.resize(np.r_[0, np.add(kinds, 1)], 256).astype(np.uint8)))
     highest = cv2.dilate(bodies, _SQUARE, iterations=2)
