@@ -76,21 +76,8 @@ def observe_truth(clip: Path, fps: float | None) -> Iterator[Observation]:
         for body, box, seen, share, proportions in views:
             area, rgb = share * _FILL * np.prod(box[2:] - box[:2]), _rgb(body)
             airborne = _LOG_ODDS if body.location[2] > max(body.scale) + _AIRBORNE_ABOVE else -_LOG_ODDS
-            detections.append(
-                (
-                    in_view[body.name],
-                    box,
-                    [_EDGE_SD_PX] * 4,
-                    seen,
-                    area,
-                    proportions,
-                    rgb,
-                    tint(rgb),
-                    airborne,
-                    _LOG_ODDS,
-                    False,
-                )
-            )
+            outline = box, [_EDGE_SD_PX] * 4, seen, area, proportions
+            detections.append((in_view[body.name], *outline, rgb, tint(rgb), airborne, _LOG_ODDS, False, False, False))
         occluders = [(in_view[b.name], True, b.cuboid, _rgb(b), True) for b in solids]
         size = (frame.rgb.shape[1], frame.rgb.shape[0])
         yield Observation(frame.time_s, size, camera, np.array(detections, DETECTION), np.array(occluders, OCCLUDER))

@@ -63,9 +63,8 @@ def detection(output: Floats, segments: Segments, segment: int) -> Records:
     box[2:] = np.maximum(box[2:], box[:2] + 1)
     box_sd = _LAPLACE_TO_SD * np.exp(output[ATTRIBUTES:][EDGES]) * unit
     area, proportions = segments.cells[segment] * CELL**2, np.exp(output[PROPORTIONS])
-    return np.array(
-        (-1, box, box_sd, seen, area, proportions, rgb, tint(rgb), output[AIRBORNE], output[REAL], False), DETECTION
-    )
+    verdicts = output[AIRBORNE], output[REAL], False, segments.is_distinct(segment), False
+    return np.array((-1, box, box_sd, seen, area, proportions, rgb, tint(rgb), *verdicts), DETECTION)
 
 
 def tilt(output: Floats) -> float:

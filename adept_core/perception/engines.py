@@ -24,7 +24,7 @@ lazy from adept_core.perception.fusing import folded
 lazy from adept_core.perception.translation import translate
 
 Engine = Callable[..., Floats]
-Name = Literal["Segmenter", "Derenderer"]
+Name = Literal["Segmenter", "Magnifier", "Derenderer"]
 Adapted = Mapping[str, Records] | None
 _SOURCES = ("networks.py", "fusing.py", "translation.py")
 

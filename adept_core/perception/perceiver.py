@@ -8,53 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adept_core.arrays import Floats, Image, Ints, Records
+from adept_core.arrays import Bools, Floats, Image, Ints, Records
 from adept_core.clips.frames import Frame
 from adept_core.perception import derender
 from adept_core.perception.background import Background
 from adept_core.perception.formats import CELL
 from adept_core.perception.framing import Framer
 from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
+from adept_core.perception.labels import Labeller
 from adept_core.perception.occluders import OccluderTracker, is_large
 from adept_core.perception.pitch import estimate_camera
 from adept_core.perception.resegmenter import Recalled, Resegmenter
-from adept_core.perception.segments import OBJECT, SAME_PAINT, Segments
+from adept_core.perception.segments import OBJECT, Segments
 from adept_core.perception.stillness import Stillness
+from adept_core.scene.boxes import area, gaps, overlap, shared, sides
 from adept_core.scene.camera import Camera, orbit_camera
-from adept_core.scene.observation import COVER, DETECTION, Observation
+from adept_core.scene.observation import APART_PX, COVER, DETECTION, Observation
 from adept_core.scene.profile import Profile
 
 MAX_DETECTIONS = 12
 _FIRST_STEP_S = 0.04
 _KIND_MEMORY_S, _SURELY_NO_OBJECT = 1.5, 0.05
 _SAME_SEGMENT_OVERLAP = 0.3
-_LABEL_MEMORY_S = 0.4
-_REAL_MEMORY_FRAMES, _TRAVEL_ODDS = 6, 4.0
+_LIKE_PAINT, _UNSURE_PAINT_PX = 0.06, 120  # a distance between tints, which is greater for patches about that small
 _STEM_PX = 40  # one part may stand this far above another, on a stem too thin to see
 _FRAGMENT_SHARE = 0.7  # of a fragment's box that must lie in the whole silhouette's
-
-
-def _area(boxes: Floats) -> Floats:
-    return np.asarray(np.maximum(boxes[..., 2:] - boxes[..., :2], 0).prod(axis=-1))
-
-
-def _shared(a: Floats, b: Floats) -> Floats:
-    """(A, B) the area that each pair of boxes has in common."""
-    return _area(np.concatenate([np.maximum(a[:, None, :2], b[:, :2]), np.minimum(a[:, None, 2:], b[:, 2:])], axis=2))
-
-
-def _overlap(a: Floats, b: Floats) -> Floats:
-    shared = _shared(a, b)
-    return shared / (_area(a)[:, None] + _area(b) - shared)
-
-
-class _Sighting(NamedTuple):
-    time_s: float
-    box: Floats
-    tint: Floats
-    first_box: Floats
-    frames: int
-    real: float  # the running mean of its log odds
 
 
 class _Stage(NamedTuple):
@@ -85,7 +63,7 @@ class Perceiver:
         self._time_s: float | None = None
         self._last_boxes: Floats = np.empty((0, 4))
         self._last_kinds: Floats = np.empty((0, 3))
-        self._sightings: dict[int, _Sighting] = {}
+        self._label = Labeller(self._labels.__next__)
 
     def _open(self, rgb: Image, small: Image) -> _Stage:
         """What the first picture says of the whole clip."""
@@ -101,6 +79,8 @@ class Perceiver:
         self._framer.mark_bodies(np.maximum(segments.cover, ignored))
         estimated = self._estimate_pitch and not profile.pitch_deg
         camera = estimate_camera(rgb, segments) if estimated else profile.camera(width, height)
+        import os
+        if os.environ.get("PITCH"): camera = orbit_camera(width, height, float(os.environ["PITCH"]))
         tracker = OccluderTracker(camera, self._labels.__next__)
         return _Stage(camera, Background(small), Stillness(small), tracker, segment, tuple(rings))
 
@@ -125,6 +105,8 @@ class Perceiver:
             kinds, objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
         self._last_kinds, self._last_boxes = kinds, segments.boxes
         self._label(detections, time_s)
+        if len(objects) > 1:
+            detections["attached"] = self._attached(detections)
 
         others = [i for i in range(len(segments)) if i not in objects]
         occluders, labels = stage.occluders.update(
@@ -147,12 +129,12 @@ class Perceiver:
         """
         now, (chance, age_s, settled) = segments.kinds[:, OBJECT], np.zeros((3, len(segments)))
         if len(self._last_boxes) and len(segments):
-            overlap = _overlap(segments.boxes, self._last_boxes)
-            former = overlap.argmax(axis=1)
+            overlaps = overlap(segments.boxes, self._last_boxes)
+            former = overlaps.argmax(axis=1)
             chance, age_s, settled = self._last_kinds[former].T
-            age_s = np.minimum(age_s, _KIND_MEMORY_S) * (overlap.max(axis=1) > _SAME_SEGMENT_OVERLAP)
+            age_s = np.minimum(age_s, _KIND_MEMORY_S) * (overlaps.max(axis=1) > _SAME_SEGMENT_OVERLAP)
             large = np.array([is_large(segments, i) for i in range(len(segments))])
-            heir = (age_s > 0) & (overlap.argmax(axis=0)[former] == np.arange(len(segments)))
+            heir = (age_s > 0) & (overlaps.argmax(axis=0)[former] == np.arange(len(segments)))
             settled = heir & ((settled > 0) | (large & (age_s == _KIND_MEMORY_S) & (chance < _SURELY_NO_OBJECT)))
         return np.array([(chance * age_s + now * dt) / (age_s + dt), age_s + dt, settled]).T
 
@@ -176,31 +158,17 @@ class Perceiver:
         together = np.zeros((len(segments), len(segments)), bool)
         if len(objects) > 1:
             reach = detections["box"] + np.array([-2, -2, 2, 2])
-            within = _shared(reach, detections["seen_box"]) > _FRAGMENT_SHARE * _area(detections["seen_box"])
             seen = detections["seen_box"]
-            gap = np.maximum(seen[:, None, :2], seen[:, :2]) - np.minimum(seen[:, None, 2:], seen[:, 2:])
-            widths = seen[:, 2] - seen[:, 0]
+            within, gap, widths = shared(reach, seen) > _FRAGMENT_SHARE * area(seen), gaps(seen, seen), sides(seen)[:, 0]
             stacked = (-gap[..., 0] > _FRAGMENT_SHARE * np.minimum.outer(widths, widths)) & (gap[..., 1] < _STEM_PX)
             together[np.ix_(objects, objects)] = np.triu(within | within.T | stacked, 1)
             together &= segments.same_paint() & (segments.borders[:, :, 0] == 0)
         return together
 
-    def _label(self, detections: Records, time_s: float) -> None:
-        """Give each detection the label of the nearest like one of a moment ago, or a new one."""
-        free = {label: seen for label, seen in self._sightings.items() if time_s - seen.time_s < _LABEL_MEMORY_S}
-        self._sightings = dict(free)
-        for detection in detections:
-            box = detection["box"]
-            gaps = {
-                label: np.abs(seen.box - box).mean() / (box[2:] - box[:2]).mean()
-                for label, seen in free.items()
-                if np.linalg.norm(seen.tint - detection["tint"]) < 2 * SAME_PAINT
-            }
-            label = min(gaps, key=gaps.__getitem__) if gaps and min(gaps.values()) < 1 else next(self._labels)
-            *_, first_box, frames, real = free.pop(label, None) or (box, 0, 0.0)
-            real += (detection["real"] - real) / min(frames + 1, _REAL_MEMORY_FRAMES)
-            self._sightings[label] = _Sighting(time_s, box, detection["tint"], first_box, frames + 1, real)
-            # A phantom flickers or swells where it is. It seldom carries both of its sides along.
-            travel = np.abs(box - first_box).reshape(2, 2).min(axis=0).max() / (box[2:] - box[:2]).mean()
-            detection["label"] = label
-            detection["real"] = max(real, detection["real"]) + _TRAVEL_ODDS * min(1, travel, frames / 2)
+    @staticmethod
+    def _attached(detections: Records) -> Bools:
+        """The detections that touch a larger one of their own colour, and have not been told from it."""
+        seen, tints, sizes = detections["seen_box"], detections["tint"], detections["area"]
+        unlike = np.square(tints[:, None] - tints).sum(axis=2) / (1 + _UNSURE_PAINT_PX / sizes[:, None])
+        pieces = (gaps(seen, seen).max(axis=2) < APART_PX) & (unlike < _LIKE_PAINT**2) & (sizes[:, None] < sizes)
+        return np.asarray(pieces.any(axis=1) & ~detections["distinct"])

@@ -9,7 +9,7 @@ import numpy as np
 from adept_core.arrays import Bools, Floats, Image
 from adept_core.perception.formats import CELL, COARSEST
 from adept_core.perception.inference import TrainedSegmenter
-from adept_core.perception.segments import Segments, find_segments
+from adept_core.perception.segments import Segments
 
 _MOST_RECALLED = 64
 _WHOLE_EVERY_S = 0.5
@@ -61,7 +61,7 @@ class Resegmenter:
             return self._segments
         if self._ignored is not None:
             self._logits[0, self._ignored] = np.inf
-        self._segments = find_segments(self._logits, small)
+        self._segments = self._segmenter.segments(rgb, small, change, self._logits)
         return self._segments
 
     def _update(self, rgb: Image, small: Image, change: Floats, last: Segments) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from adept_core.arrays import Floats, Image, Ints
+from adept_core.arrays import Bools, Floats, Image, Ints
 from adept_core.kernels import helper, kernel
 from adept_core.perception.formats import CELL, CLASSES
 from adept_core.scene.colour import tint
@@ -20,13 +20,21 @@ _MERGE_BELOW_CONTACT = 0.3
 SAME_PAINT = 0.075  # distance between tints
 
 
+def joined(together: Floats) -> Bools:
+    """(groups, N) the members of each group that the pairs of an (N, N) matrix link."""
+    group = np.arange(len(together))
+    for i, j in np.argwhere(together):
+        group[group == group[j]] = group[i]
+    return np.asarray(group == np.unique(group)[:, None])
+
+
 @dataclass(frozen=True, eq=False)
 class Segments:
     """N segments on the segmenter's grid of cells."""
 
     index: Ints  # (rows, columns) each cell's segment, or −1
     cover: Floats  # (rows, columns) the chance that a cell shows a body
-    sums: Floats  # (N, 8) cells; the chances of the three kinds; RGB and its weight
+    sums: Floats  # (N, 9) cells; the chances of the three kinds; RGB and its weight; cells that have an owner
     boxes: Floats  # (N, 4) left, top, right, bottom in pixels
     borders: Floats  # (N, N, 2) the length of two segments' border, and the contact summed along it
 
@@ -44,7 +52,7 @@ class Segments:
 
     @cached_property
     def rgb(self) -> Floats:
-        return self.sums[:, 4:7] / self.sums[:, 7:]
+        return self.sums[:, 4:7] / self.sums[:, 7:8]
 
     def fingerprint(self, segment: int) -> bytes:
         """It stays the same for as long as a segment's logits do."""
@@ -55,14 +63,15 @@ class Segments:
         tints = tint(self.rgb)
         return np.asarray(np.linalg.norm(tints[:, None] - tints, axis=2) < SAME_PAINT)
 
+    def is_distinct(self, segment: int) -> bool:
+        """Whether the magnifier has told it from its neighbours."""
+        return bool(self.sums[segment, 8] > self.cells[segment] / 2)
+
     def merged(self, together: Floats, min_cells: int = 0) -> Segments:
         """Join the pairs that an (N, N) matrix marks, and drop what is then too small."""
         if not together.any() and (self.cells >= min_cells).all():
             return self
-        group = np.arange(len(self))
-        for i, j in np.argwhere(together):
-            group[group == group[j]] = group[i]
-        members = group == np.unique(group)[:, None]
+        members = joined(together)
         members = members[members @ self.cells >= min_cells]
         renumbered = np.r_[(np.arange(len(members)) + 1) @ members - 1, -1].astype(np.int8)
         boxes = [(*self.boxes[m, :2].min(axis=0), *self.boxes[m, 2:].max(axis=0)) for m in members]
@@ -95,13 +104,13 @@ def _flood(index: Ints, key: Ints, queue: Ints, start: int, end: int, mask: int,
 
 
 @kernel
-def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+def _pieces(logits: Floats, small: Image, owners: Ints) -> tuple[Ints, Floats, Floats, Floats, Floats]:
     """Connected cells of one class, parted where the segmenter sees contact. Returns a Segments' fields."""
     _, rows, columns = logits.shape
     row = columns + 1  # cells are numbered along rows, with a rim of stage so that each has four neighbours
     chance = np.empty(((rows + 2) * row, CLASSES + 1), np.float32)  # set only where there may be a body
     cover = np.zeros((rows, columns), np.float32)
-    key = np.zeros(len(chance), np.int8)  # the class, plus 4 at a contact
+    key = np.zeros(len(chance), np.int16)  # the class, plus 4 at a contact, plus 8 times the owner
     covered, total_covered = np.empty(rows * columns, np.uint32), 0
     for v in range(rows):
         for u in range(columns):
@@ -115,9 +124,10 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
                 for k in range(CLASSES):
                     chance[cell, k] /= total
                 cover[v, u] = 1 - chance[cell, 0]
-                chance[cell, CLASSES] = 1 / (1 + math.exp(-logits[CLASSES, v, u]))
+                chance[cell, CLASSES] = 0 if owners[v, u] else 1 / (1 + math.exp(-logits[CLASSES, v, u]))
                 if cover[v, u] > 0.5:
-                    key[cell], covered[total_covered] = best + 4 * (logits[CLASSES, v, u] > 0), cell
+                    key[cell] = best + 4 * (chance[cell, CLASSES] > 0.5) + 8 * owners[v, u]
+                    covered[total_covered] = cell
                     total_covered += 1
 
     index, queue = np.full(len(key), -1, np.int8), np.empty_like(covered)
@@ -125,13 +135,13 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
     for at_contact in range(2):  # cores first; then slivers that lie wholly along a contact
         for n in range(total_covered):
             cell = covered[n]
-            if index[cell] < 0 and key[cell] >> 2 == at_contact and count < _MAX_PIECES:
+            if index[cell] < 0 and key[cell] >> 2 & 1 == at_contact and count < _MAX_PIECES:
                 index[cell], queue[end] = count, cell
-                count, end = count + 1, _flood(index, key, queue, end, end + 1, 7, row)
+                count, end = count + 1, _flood(index, key, queue, end, end + 1, ~0, row)
         if end < total_covered:
-            end = _flood(index, key, queue, 0, end, 3, row)
+            end = _flood(index, key, queue, 0, end, ~4, row)
 
-    sums, boxes, borders = np.zeros((count, 8)), np.zeros((count, 4)), np.zeros((count, count, 2))
+    sums, boxes, borders = np.zeros((count, 9)), np.zeros((count, 4)), np.zeros((count, count, 2))
     for n in range(end):
         cell = queue[n]
         v, u = cell // row - 1, cell % row
@@ -143,6 +153,7 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
         purity = cover[v, u] ** 8 * (1.02 - contact)  # cells on an outline mix in other colours
         sums[i, 0] += 1
         sums[i, 7] += purity
+        sums[i, 8] += owners[v, u] > 0
         for k in range(3):
             sums[i, 1 + k] += chance[cell, 1 + k]
             sums[i, 4 + k] += purity * small[v, u, k]
@@ -150,13 +161,17 @@ def _pieces(logits: Floats, small: Image) -> tuple[Ints, Floats, Floats, Floats,
             other = np.uint32(cell + step)
             if index[other] >= 0 and index[other] != i:
                 borders[i, index[other], 0] += 1
-                borders[i, index[other], 1] += max(contact, chance[other, CLASSES])
+                apart = 1.0 * (max(key[cell], key[other]) >> 3 > 0)
+                borders[i, index[other], 1] += max(contact, chance[other, CLASSES], apart)
     return index.reshape(-1, row)[1:-1, :-1].copy(), cover, sums, boxes, borders
 
 
-def find_segments(logits: Floats, small: Image) -> Segments:
-    """`logits` is the segmenter's (5, rows, columns) output, and `small` the frame at that size."""
-    pieces = Segments(*_pieces(logits, small))
+def find_segments(logits: Floats, small: Image, owners: Ints | None = None) -> Segments:
+    """`logits` is the segmenter's (5, rows, columns) output, and `small` the frame at that size.
+
+    Where `owners` is not 0 it numbers the object that a cell shows, and the segmenter's contacts do not count.
+    """
+    pieces = Segments(*_pieces(logits, small, np.zeros(logits.shape[1:], np.int16) if owners is None else owners))
     length, contact = pieces.borders.transpose(2, 0, 1)
     # Where the class changes with no contact in sight, the segmenter is in two minds about one body.
     seamless = contact < _MERGE_BELOW_CONTACT * length

@@ -115,12 +115,13 @@ def _list_accounts(
         paint = tint_cost(body, sighting, settings)
         within = share_within(camera, body, sighting.seen_box, _PIECE_MARGIN_PX)
         if body.claimed:
-            if within > _PIECE_SHARE and paint < sight.odd_view_cost and not sighting.clear:
+            if within > _PIECE_SHARE and paint < sight.odd_view_cost and not (sighting.clear or sighting.distinct):
                 false_cost, piece = min(false_cost, sight.fragment_cost), True
             continue
         fixed_look = settings.additions.appearance and not body.changing_s
         paint_cost = frames * min(paint, sight.odd_view_cost) if fixed_look else 0.0
-        if crowded := within > _PIECE_SHARE / 2 and _crowded(camera, story, bodies, i, sighting.seen_box):
+        crowded = within > _PIECE_SHARE / 2 and not sighting.distinct
+        if crowded := crowded and _crowded(camera, story, bodies, i, sighting.seen_box):
             paint_cost = min(paint_cost, frames * sight.merged_cost)
         floor = frames * floor_cost(body, sighting, settings)
         unsure_px = math.sqrt(max(body.covariance[Y, Y], body.covariance[X + 2, X + 2], 0.0)) * camera.focal / camera.x

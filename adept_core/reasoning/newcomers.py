@@ -10,12 +10,13 @@ from adept_core.arrays import Floats, Ints, Records
 from adept_core.kernels import kernel
 from adept_core.reasoning import kalman
 from adept_core.reasoning.likelihood import ALL_EDGES, fit_edges
-from adept_core.reasoning.sightings import APART_PX, FURTHEST, sides
+from adept_core.reasoning.sightings import FURTHEST
 from adept_core.reasoning.solids import DEPTH_CELL
 from adept_core.reasoning.state import BODY, HH, HW, G, X, Y, Z, as_record
 from adept_core.reasoning.unseen import UnseenMap, density_at
+from adept_core.scene.boxes import area, gaps, shared
 from adept_core.scene.camera import Camera, ray, unproject
-from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP, Observation
+from adept_core.scene.observation import APART_PX, BOTTOM, LEFT, RIGHT, TOP, Observation
 from adept_core.settings import Settings
 
 _WIDE_OPEN = 3.0  # a standard deviation that says next to nothing
@@ -102,7 +103,7 @@ class Newcomers:
             )
             label = int(sighting["label"])
             if label not in self._arrivals:
-                nearness = self._nearness(observation.camera, sighting["seen_box"], depths, sightings["seen_box"])
+                nearness = self._nearness(observation.camera, sighting, depths, sightings["seen_box"])
                 self._arrivals[label] = _Arrival(now, now, self._unseen.density(), y, x, *nearness, origin)
             arrival = self._arrivals[label]
             arrival.last_s, arrival.middle = now, (sighting["seen_box"][:2] + sighting["seen_box"][2:]) / 2
@@ -134,11 +135,8 @@ class Newcomers:
             return origins
         distinct = ~sightings["attached"] & (sightings["false_cost"] > sight.false_cost / 2)
         for _, whole, arrival in self._wholes:
-            shared = np.minimum(boxes[:, 2:], whole[2:]) - np.maximum(boxes[:, :2], whole[:2])
-            parts = distinct & (shared.clip(0).prod(axis=1) > _PART_SHARE * sides(boxes).prod(axis=1))
-            if parts.sum() > 1 and sides(boxes[parts]).prod(axis=1).max() < _PART_SHARE * np.prod(
-                whole[2:] - whole[:2]
-            ):
+            parts = distinct & (shared(whole[None], boxes)[0] > _PART_SHARE * area(boxes))
+            if parts.sum() > 1 and area(boxes[parts]).max() < _PART_SHARE * area(whole):
                 sightings["parted"] |= parts
                 origins[parts] = math.exp(-arrival.cost) * (now - arrival.time_s < _SETTLING_S)
         return origins
@@ -151,12 +149,13 @@ class Newcomers:
                 return label
         return -1
 
-    def _nearness(self, camera: Camera, box: Floats, depths: Floats, boxes: Floats) -> tuple[float, float, float]:
-        left, top, right, bottom = box
+    def _nearness(self, camera: Camera, sighting: Records, depths: Floats, boxes: Floats) -> tuple[float, float, float]:
+        left, top, right, bottom = box = sighting["seen_box"]
         rows, columns = np.nonzero(np.isfinite(depths) & (depths > 0))
         u, v = (columns + 0.5) * DEPTH_CELL, (rows + 0.5) * DEPTH_CELL
         to_cover = np.max([left - u, u - right, top - v, v - bottom], axis=0).min(initial=camera.width)
         to_edge = min(left, top, camera.width - right, camera.height - bottom)
         edge, cover = np.exp(-((np.maximum([to_edge, to_cover], 0) / self._settings.novelty.entry_reach_px) ** 2) / 2)
-        touching = (np.maximum(box[:2] - boxes[:, 2:], boxes[:, :2] - box[2:]).max(axis=1) < 2 * APART_PX).sum() > 1
+        boxes = boxes[area(boxes) >= area(box) * sighting["distinct"]]  # it cannot come from behind a smaller one
+        touching = (gaps(box[None], boxes).max(axis=2) < 2 * APART_PX).sum() > 1
         return float(edge), float(cover), float(touching and cover < 0.5)

@@ -6,19 +6,16 @@ from adept_core.arrays import Bools, Floats, Records
 from adept_core.kernels import kernel
 from adept_core.reasoning.likelihood import SIGHTING
 from adept_core.reasoning.solids import depth_at
+from adept_core.scene.boxes import gaps, sides
 from adept_core.scene.camera import Camera, ray
-from adept_core.scene.observation import BOTTOM, LEFT, RIGHT, TOP, Observation
+from adept_core.scene.observation import APART_PX, BOTTOM, LEFT, RIGHT, TOP, Observation
 from adept_core.settings import Settings
 
-APART_PX = 4
 _BEYOND_PX, _EDGE_PROBES, _CUT_PROBES = 3.0, 8, 3
 _CLEAR_BOX_SHARE = 0.85
+_BEHIND_SHARE = 0.7  # a neighbour with less than this of its area is behind it
 _PLAIN_AREAS = 10  # a patch this many times the size of a small one is seldom a mere piece
 FURTHEST = 20.0  # what would stand further off than this is in the air
-
-
-def sides(boxes: Floats) -> Floats:
-    return boxes[:, 2:] - boxes[:, :2]
 
 
 @kernel
@@ -51,15 +48,16 @@ def sightings_of(
     sightings = np.zeros(len(found), SIGHTING)
     if not len(found):
         return sightings
-    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb"):
+    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb", "distinct", "attached"):
         sightings[name] = found[name]
     # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
     cut = _cut_edges(observation.camera, depths, sightings["seen_box"].copy())
     seen, size = found["seen_box"], sides(found["box"]).max(axis=1)
-    gaps = np.maximum(seen[:, None, :2] - seen[:, 2:], seen[:, :2] - seen[:, None, 2:]).max(axis=2)
+    hiding = (gaps(seen, seen).max(axis=2) < APART_PX) & ~np.eye(len(found), dtype=bool)
+    hiding &= ~found["distinct"][:, None] | (found["area"] > _BEHIND_SHARE * found["area"][:, None])
     in_the_open = (
         (sides(seen) + 2 * sight.edge_sd_px > _CLEAR_BOX_SHARE * sides(found["box"])).all(axis=1)
-        & ((gaps < APART_PX).sum(axis=1) == 1)
+        & ~hiding.any(axis=1)
         & ~cut.any(axis=1)
     )
     sure = found["box_sd"].mean(axis=1) < sight.edge_sd_px / 2 + sight.clear_view_sd * size
@@ -82,11 +80,9 @@ def sightings_of(
     sightings["clear"] = clear = in_the_open & (sure | strange)
     sightings["upright"] = ~cut[:, [TOP, BOTTOM]].any(axis=1)
     sightings["airborne"] = found["airborne"].clip(-sight.airborne_trust, sight.airborne_trust)
-    sightings["odd_cost"] = np.where(clear, sight.odd_view_cost, sight.odd_glimpse_cost)
+    sightings["odd_cost"] = np.where(clear | (found["distinct"] & ~cut.any(axis=1)), sight.odd_view_cost, sight.odd_glimpse_cost)
     sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)
     sightings["false_cost"] /= 1 + smallness / 2
-    alike = np.square(found["tint"][:, None] - found["tint"]).sum(axis=2) / (2 * sightings["tint_noise"][:, None])
-    joined = (gaps < APART_PX) & (alike < sight.odd_view_cost) & (found["area"][:, None] < found["area"])
-    sightings["attached"] = attached = joined.any(axis=1)
+    attached = found["attached"]
     sightings["false_cost"][attached] = sightings["false_cost"][attached].clip(max=sight.fragment_cost)
     return sightings

@@ -11,6 +11,7 @@ WORKING_PIXELS, WORKING_MULTIPLE = (480 * 320, 4)  # perception scales frames to
 LEFT, TOP, RIGHT, BOTTOM = range(4)
 Window = tuple[float, float, float, float]  # edges, as shares of a frame's width and height
 WHOLE_FRAME = (0.0, 0.0, 1.0, 1.0)
+APART_PX = 4  # boxes that are nearer count as touching
 COVER = -1  # the label of the outline of something that hides objects, and is not followed
 
 DETECTION = np.dtype(
@@ -27,6 +28,8 @@ DETECTION = np.dtype(
         ("airborne", "f4"),  # log odds that it is off the floor
         ("real", "f4"),  # log odds that it is a body at all
         ("old", "?"),  # its pixels are as they were before it was noticed, so it has not just come
+        ("distinct", "?"),  # a close look has shown it to be one object, neither a piece nor several
+        ("attached", "?"),  # it touches a larger one of its own colour, and may well be a piece of that
     ],
     align=True,
 )
