@@ -80,6 +80,7 @@ class Motion(_Section):
     contact_margin: float = _number(0.05, "Bodies this near may collide.")
     collision_rate: float = _number(15.0, "How soon they then do.")
     contact_tolerance: float = _positive(0.12, "Overlap that coarse shapes excuse.")
+    contact_depth: float = _positive(0.3, "Objects meet when nearer in depth than this share of their extents.")
     overlap_cost: float = _number(2.3, "Cost a frame of deeper overlap; it grows with the depth.")
     forget_after_s: float = _number(1.0, "Time outside the frame after which an object is dropped.")
 
@@ -118,6 +119,8 @@ class Sight(_Section):
         0.3, "The share of the first of those for a moving object seen to go behind the other."
     )
     false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
+    distinct_false_cost: float = _number(8.0, "The same for one that a close look has confirmed.")
+    still_frames: float = _number(6.0, "What has never changed gives no more evidence of being real than so many frames.")
     real_doubt: float = _number(2.0, "That cost is the derenderer's log odds that it is real, less this.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
     merged_cost: float = _number(1.2, "Cost, in each frame, of two objects being seen as one.")

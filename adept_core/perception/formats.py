@@ -64,7 +64,7 @@ def segmenter_input(rgb: Image, change: Floats) -> Floats:
 
 def close_up_side(box: Floats) -> float:
     """How much a close-up of a box takes in."""
-    return float(1.35 * max(box[2] - box[0], box[3] - box[1]) + 12)
+    return float(1.35 * max(box[2] - box[0], box[3] - box[1], 20) + 12)
 
 
 def magnifier_input(rgb: Image, change: Floats) -> Floats:

@@ -155,7 +155,8 @@ def _list_accounts(
             cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
             cost += _size_cost(camera, body, evidence.newborn[j, 0], settings)
             count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
-        if paint < sight.odd_view_cost and within <= _PIECE_SHARE / 2 and settings.additions.jumps:
+        may_jump = settings.additions.jumps and body.support > novelty.rare_event_cost / 2  # a phantom may not
+        if paint < sight.odd_view_cost and within <= _PIECE_SHARE / 2 and may_jump:
             count = _offer(scratch, count, _JUMPED, i, novelty.rare_event_cost + novelty.place_cost + paint_cost)
     for k in range(count):  # or else a double that shadows an object would double the ways to be right
         scratch.costs[k] += max(0, fitting - 1) * sight.merged_cost
@@ -323,7 +324,8 @@ def explain_detection(
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW, _HUDDLE) else 0.0
-    body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
+    if not sighting.old or body.support < settings.sight.still_frames * sighting.false_cost:
+        body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
     body.grounded |= body.mode < FLYING
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
     body.claimed, body.just_seen, body.missed, body.swerved = True, True, False, False

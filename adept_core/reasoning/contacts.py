@@ -32,7 +32,6 @@ from adept_core.settings import Settings
 OBJECTS_BIT = 1 << 62
 GONE = -1  # a mode that marks an object for removal
 _DEEPEST = 3.0  # tolerances; deeper overlap costs no more
-_ROUNDNESS = 0.85  # two ellipsoids touch later than their boxes do
 
 
 @helper
@@ -93,7 +92,8 @@ def meet_object(story: Story, a: Body, b: Body, dt: float, frames: float, settin
     motion, gap, way, closing = settings.motion, -math.inf, 0, 0.0
     at_a, at_b, half_a, half_b = centre(a), centre(b), half_extents(a), half_extents(b)
     for axis in range(3):
-        apart = abs(at_a[axis] - at_b[axis]) - (half_a[axis] + half_b[axis]) * (_ROUNDNESS if axis == 0 else 1.0)
+        # A camera that is more level than was thought spreads objects much further apart in depth.
+        apart = abs(at_a[axis] - at_b[axis]) / (1.0 if axis else motion.contact_depth) - half_a[axis] - half_b[axis]
         if apart > gap:
             gap, way = apart, axis
             closing = (b.state[VX + axis] - a.state[VX + axis]) * math.copysign(1, at_a[axis] - at_b[axis])

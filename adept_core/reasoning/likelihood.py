@@ -40,6 +40,7 @@ class Sighting:
     aspect_noise: float
     clear: bool  # wholly in view, and apart from other objects
     upright: bool  # its top and its bottom are in view
+    old: bool  # as in a DETECTION
     distinct: bool  # perception is sure that it is one object, neither a piece nor several
     attached: bool  # it touches a larger one of its own colour, and may well be a piece of that
     parted: bool  # a moment ago it was one patch with another

@@ -48,7 +48,7 @@ def sightings_of(
     sightings = np.zeros(len(found), SIGHTING)
     if not len(found):
         return sightings
-    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb", "distinct", "attached"):
+    for name in ("label", "box", "seen_box", "proportions", "tint", "rgb", "old", "distinct", "attached"):
         sightings[name] = found[name]
     # Errors repeat from one frame to the next, so more frames a second bring no more evidence.
     cut = _cut_edges(observation.camera, depths, sightings["seen_box"].copy())
@@ -81,7 +81,8 @@ def sightings_of(
     sightings["upright"] = ~cut[:, [TOP, BOTTOM]].any(axis=1)
     sightings["airborne"] = found["airborne"].clip(-sight.airborne_trust, sight.airborne_trust)
     sightings["odd_cost"] = np.where(clear | (found["distinct"] & ~cut.any(axis=1)), sight.odd_view_cost, sight.odd_glimpse_cost)
-    sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, sight.false_cost)
+    most = np.where(found["distinct"], sight.distinct_false_cost, sight.false_cost)
+    sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, most)
     sightings["false_cost"] /= 1 + smallness / 2
     attached = found["attached"]
     sightings["false_cost"][attached] = sightings["false_cost"][attached].clip(max=sight.fragment_cost)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from adept_core.arrays import Floats, Image
+from adept_core.arrays import Floats, Image, Ints
 from adept_core.kernels import kernel
 from adept_core.perception.formats import CLOSE_UP_SIZE, close_up_side
 from adept_core.perception.segments import OBJECT
@@ -15,6 +15,7 @@ from adept_core.perception.training.samples import Sample, encode, partly_absorb
 SIZE = 2 * CLOSE_UP_SIZE  # they are painted at this size
 _V, _U = np.mgrid[:SIZE, :SIZE].astype(np.float32) + 0.5
 _LEAST_PIXELS = 8
+_PHANTOM_SHARE = 0.2
 _BLUE = np.array([-1, -0.2, 1])
 _SIDES_TO_BOX = np.array([(1, 0, 1, 0), (0, 1, 0, 1), (0, 0, 1, 0), (0, 0, 0, 1)])
 
@@ -26,16 +27,24 @@ def _boxes(bodies: Image, kinds: list[int]) -> dict[int, Floats]:
     return {body: cv2.boundingRect((bodies == body).view(np.uint8)) @ _SIDES_TO_BOX for body in shown}
 
 
-def _patch(boxes: list[Floats], shape: tuple[int, ...], rng: Generator) -> Floats:
-    """A box that the segmenter might give: an object, perhaps with its neighbours or its shadow; or a phantom."""
-    if not boxes or rng.random() < 0.12:
-        corner = rng.random(2) * shape[::-1]
-        return np.asarray(np.r_[corner, corner + np.exp(rng.uniform(1, 3.5, 2))])
+def _phantom(frame: Image, ids: Ints, rng: Generator) -> Floats:
+    """A box about a spot of the stage, or of a screen, that stands out from its surroundings."""
+    radius = int(np.exp(rng.uniform(0.7, 2.7)))
+    inner, outer = (cv2.blur(np.ascontiguousarray(frame[..., 1]), (k * radius + 1,) * 2) for k in (2, 4))
+    v, u = rng.integers(ids.shape, size=(rng.integers(1, 60), 2)).T
+    best = (cv2.absdiff(inner, outer)[v, u] * (ids[v, u] == ids[v[0], u[0]])).argmax()
+    return np.asarray(np.tile([u[best], v[best]], 2) + radius * np.array([-1.0, -1, 1, 1]))
+
+
+def _patch(boxes: list[Floats], rng: Generator) -> Floats:
+    """A box that the segmenter might give: an object, perhaps with its neighbours or its shadow; or just the shadow."""
     box = boxes[rng.integers(len(boxes))].astype(float)
     for other in boxes if rng.random() < 0.8 else []:
         touching = max(other[0] - box[2], other[1] - box[3], box[0] - other[2], box[1] - other[3]) < 1
         if touching and (other[2:] - other[:2]).max() < 2.5 * (box[2:] - box[:2]).max():
             box = np.concatenate([np.minimum(box[:2], other[:2]), np.maximum(box[2:], other[2:])])
+    if rng.random() < 0.07:
+        return np.asarray(box + np.tile(rng.normal((0, 0.9), 0.25) * (box[2:] - box[:2]), 2))
     spill = rng.normal(0, 0.05, 4) + rng.uniform(0, 0.7, 4) * (rng.random(4) < (0.1, 0.02, 0.1, 0.2))
     return np.asarray(box + spill * (-1, -1, 1, 1) * np.tile(box[2:] - box[:2], 2))
 
@@ -83,10 +92,19 @@ def _shadow(box: Floats, rng: Generator) -> Floats:
     """The shadow of what fills a box, right beneath it or thrown aside."""
     (left, top, right, bottom), spread = box.tolist(), 0.08 if rng.random() < 0.5 else 0.45
     wide, high = right - left, bottom - top
-    radii = wide * rng.uniform(0.3, 0.7), high * rng.uniform(0.08, 0.2 if rng.random() < 0.5 else 0.45)
+    radii = wide * rng.uniform(0.3, 0.7), high * rng.uniform(0.08, 0.2 if rng.random() < 0.5 else 0.6)
     u = left + wide * rng.normal(0.5, spread)
-    v = bottom + high * abs(rng.normal(0, spread / 2)) + radii[1] * rng.normal(0, 0.4)
+    v = bottom + high * abs(rng.normal(0, spread / 2)) + radii[1] * rng.normal(0.2, 0.5)
     return np.array([u, v, *radii, rng.normal(0, 0.5), rng.uniform(0.4, 2), rng.uniform(0.15, 0.9)])
+
+
+def _cast(shadow: Floats, rgb: Floats, before: Floats, bodies: Image, rng: Generator) -> None:
+    """The background soon takes a shadow in, so it often has the same one, a little way back."""
+    _paint_shadow(rgb, bodies, shadow)
+    if rng.random() < 0.5:
+        shadow[0] += shadow[2] * rng.normal(0, 0.5)
+        shadow[-1] *= rng.uniform(0.4, 1)
+        _paint_shadow(before, bodies, shadow)
 
 
 def _add_ball(rgb: Floats, bodies: Image, kinds: list[int], box: Floats, rng: Generator) -> None:
@@ -107,15 +125,13 @@ def _repaint(rgb: Floats, before: Floats, bodies: Image, kinds: list[int], rng: 
         if rng.random() < polished:
             _polish(rgb, (bodies == body) * np.float32(rng.uniform(0.4, 1)), box, rng)
         if rng.random() < 0.65:
-            shadow = _shadow(box, rng)
-            for picture in (rgb, before) if rng.random() < 0.15 else (rgb,):
-                _paint_shadow(picture, bodies, shadow)
+            _cast(_shadow(box, rng), rgb, before, bodies, rng)
     if boxes and rng.random() < 0.2:
         _add_ball(rgb, bodies, kinds, boxes[rng.choice(list(boxes))], rng)
-    if rng.random() < (0.1 if boxes else 0.6):  # of an object that is out of the picture, or has moved on
-        corner = rng.uniform(-0.3, 0.3, 2) * SIZE
-        shadow = _shadow(np.r_[corner, corner + rng.uniform(0.4, 1) * SIZE], rng)
-        _paint_shadow(rgb if rng.random() < 0.7 else before, bodies, shadow)
+    if not bodies[SIZE // 2, SIZE // 2] and rng.random() < 0.6:  # of an object that is out of the picture, or has moved on
+        shadow = _shadow(rng.uniform(0.3, 1) * np.array([0, 0, SIZE, SIZE]), rng)
+        shadow[:2] = rng.normal(SIZE / 2, SIZE / 10, 2)
+        _cast(shadow, *((rgb, before) if rng.random() < 0.8 else (before, rgb)), bodies, rng)
 
 
 def _smear(rgb: Floats, before: Floats, bodies: Image, rng: Generator) -> None:
@@ -147,7 +163,8 @@ def close_ups(sample: Sample, count: int, rng: Generator) -> list[tuple[Image, F
     (frame, ids), background = sample.decode(), sample.background()
     boxes, made = list(_boxes(ids.view(np.uint8), sample.truth["kind"].tolist()).values()), []
     for _ in range(count):
-        box, kinds = _patch(boxes, ids.shape, rng), sample.truth["kind"].tolist()
+        box = _patch(boxes, rng) if boxes and rng.random() > _PHANTOM_SHARE else _phantom(frame, ids, rng)
+        kinds = sample.truth["kind"].tolist()
         side = close_up_side(box / CROWD_SCALE) * CROWD_SCALE * rng.uniform(0.92, 1.15)
         steps = side / SIZE * np.array([rng.choice([-1, 1]) * np.exp(rng.normal(-0.03, 0.1)), 1])
         matrix = np.c_[np.diag(steps), (box[:2] + box[2:] - 1) / 2 - steps * (SIZE - 1) / 2]
