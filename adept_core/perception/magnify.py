@@ -22,6 +22,8 @@ from adept_core.perception.formats import (
     magnifier_input,
 )
 from adept_core.perception.segments import OBJECT, Segments, find_segments, joined
+from adept_core.scene.boxes import gaps
+from adept_core.scene.observation import APART_PX
 
 import os
 _LARGEST_PX, _MOST_LOOKS = 120, 8
@@ -77,7 +79,7 @@ def _look(engine: Engine, rgb: Image, change: Floats, box: Floats) -> _Look:
 def _patches(segments: Segments) -> Iterator[tuple[Ints, Floats]]:
     """The segments and the box of each small patch of objects that touch."""
     objects = segments.kinds[:, OBJECT] > 0.5
-    for members in joined((segments.borders[..., 0] > 0) & objects & objects[:, None]):
+    for members in joined((gaps(segments.boxes, segments.boxes).max(axis=2) < APART_PX) & objects & objects[:, None]):
         boxes = segments.boxes[members]
         box = np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
         if objects[members].all() and (box[2:] - box[:2]).max() <= _LARGEST_PX:

@@ -161,6 +161,7 @@ class Perceiver:
             seen = detections["seen_box"]
             within, gap, widths = shared(reach, seen) > _FRAGMENT_SHARE * area(seen), gaps(seen, seen), sides(seen)[:, 0]
             stacked = (-gap[..., 0] > _FRAGMENT_SHARE * np.minimum.outer(widths, widths)) & (gap[..., 1] < _STEM_PX)
+            stacked &= ~detections["distinct"]
             together[np.ix_(objects, objects)] = np.triu(within | within.T | stacked, 1)
             together &= segments.same_paint() & (segments.borders[:, :, 0] == 0)
         return together

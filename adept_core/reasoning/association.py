@@ -119,7 +119,7 @@ def _list_accounts(
                 false_cost, piece = min(false_cost, sight.fragment_cost), True
             continue
         fixed_look = settings.additions.appearance and not body.changing_s
-        paint_cost = frames * min(paint, sight.odd_view_cost) if fixed_look else 0.0
+        paint_cost = frames * min(paint, sighting.paint_cost) if fixed_look else 0.0
         crowded = within > _PIECE_SHARE / 2 and not sighting.distinct
         if crowded := crowded and _crowded(camera, story, bodies, i, sighting.seen_box):
             paint_cost = min(paint_cost, frames * sight.merged_cost)

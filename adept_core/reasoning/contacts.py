@@ -31,6 +31,7 @@ from adept_core.settings import Settings
 
 OBJECTS_BIT = 1 << 62
 GONE = -1  # a mode that marks an object for removal
+_MOST_MEETING = 0.45  # however long a frame is, some particles must have two objects miss each other
 _DEEPEST = 3.0  # tolerances; deeper overlap costs no more
 
 
@@ -99,7 +100,7 @@ def meet_object(story: Story, a: Body, b: Body, dt: float, frames: float, settin
             closing = (b.state[VX + axis] - a.state[VX + axis]) * math.copysign(1, at_a[axis] - at_b[axis])
     if gap > motion.contact_margin or (a.excused | b.excused) & OBJECTS_BIT:
         return 0.0
-    if closing > 0 and rng.random() < chance_within(motion.collision_rate, dt):
+    if closing > 0 and rng.random() < min(_MOST_MEETING, chance_within(motion.collision_rate, dt)):
         shared = (a.state[VX + way] + b.state[VX + way]) / 2
         for body in (a, b):  # masses are unknown, so the outcome is wide open
             body.changing_s = settings.novelty.change_s * (not body.unseen_s)

@@ -45,7 +45,8 @@ class Sighting:
     attached: bool  # it touches a larger one of its own colour, and may well be a piece of that
     parted: bool  # a moment ago it was one patch with another
     false_cost: float
-    odd_cost: float  # the most that a wrong size, or a wrong colour, costs
+    odd_cost: float  # the most that a wrong size costs
+    paint_cost: float  # and a wrong colour
     airborne: float  # log odds
     novelty: float  # the cost of its being a new object
     lateness: float  # a further cost of beginning it only now, which is no surprise

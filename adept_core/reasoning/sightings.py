@@ -80,9 +80,11 @@ def sightings_of(
     sightings["clear"] = clear = in_the_open & (sure | strange)
     sightings["upright"] = ~cut[:, [TOP, BOTTOM]].any(axis=1)
     sightings["airborne"] = found["airborne"].clip(-sight.airborne_trust, sight.airborne_trust)
-    sightings["odd_cost"] = np.where(clear | (found["distinct"] & ~cut.any(axis=1)), sight.odd_view_cost, sight.odd_glimpse_cost)
-    most = np.where(found["distinct"], sight.distinct_false_cost, sight.false_cost)
-    sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, most)
+    trust = np.where(found["distinct"], sight.distinct_trust, 1.0)
+    whole = clear | (found["distinct"] & ~cut.any(axis=1))
+    sightings["odd_cost"] = np.where(whole, trust * sight.odd_view_cost, sight.odd_glimpse_cost)
+    sightings["paint_cost"] = trust * sight.odd_view_cost
+    sightings["false_cost"] = np.clip(found["real"] - sight.real_doubt, sight.fragment_cost, trust * sight.false_cost)
     sightings["false_cost"] /= 1 + smallness / 2
     attached = found["attached"]
     sightings["false_cost"][attached] = sightings["false_cost"][attached].clip(max=sight.fragment_cost)
