@@ -119,7 +119,7 @@ class Sight(_Section):
         0.3, "The share of the first of those for a moving object seen to go behind the other."
     )
     false_cost: float = _number(5.0, "Greatest cost a frame of a false detection.")
-    still_frames: float = _number(6.0, "What has never changed gives no more evidence of being real than so many frames.")
+    still_frames: float = _number(4.0, "What has never changed shows itself real for only so many frames.")
     real_doubt: float = _number(2.0, "That cost is the derenderer's log odds that it is real, less this.")
     fragment_cost: float = _number(0.3, "Cost a frame of one that could be a piece of a known body.")
     merged_cost: float = _number(1.2, "Cost, in each frame, of two objects being seen as one.")
@@ -127,7 +127,7 @@ class Sight(_Section):
     showing_px: float = _number(3.0, "One of those counts as seen if it stands out from the rest by this much.")
     odd_view_cost: float = _number(3.0, "Cost a frame of a clear view of an object with the wrong size or colour.")
     odd_glimpse_cost: float = _number(1.2, "The same for a view that is not clear.")
-    distinct_trust: float = _number(1.6, "Multiplies the costs of false and odd views that a close look has confirmed.")
+    distinct_trust: float = _number(2.0, "Multiplies the costs of false and odd views that a close look has confirmed.")
     other_paint_cost: float = _number(8.0, "A colour that fits worse than this is other paint, not other light.")
     airborne_cost: float = _number(1.5, "Greatest cost a frame of doubting the derenderer about floor contact.")
     airborne_trust: float = _number(4.0, "Its log odds of being airborne count up to this size.")
@@ -164,7 +164,6 @@ class Search(_Section):
     exploration: float = _number(0.4, "The share of particles that then try them.", 0.01, 0.9)
     split_sd: float = _positive(0.12, "A hidden object's place is sampled once it is this unsure.")
     stories: int = Field(default=16, description="How many rival stories keep particles.", ge=1, le=256)
-    by_seen: int = 0
     story_cost: float = _number(32.0, "A story this far behind the best is dropped.")
     story_tempering: float = _chance(0.2, "A story's particles go with its probability to this power.")
 

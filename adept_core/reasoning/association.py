@@ -118,8 +118,8 @@ def _list_accounts(
             if within > _PIECE_SHARE and paint < sight.odd_view_cost and not (sighting.clear or sighting.distinct):
                 false_cost, piece = min(false_cost, sight.fragment_cost), True
             continue
-        fixed_look = settings.additions.appearance and not body.changing_s
-        paint_cost = frames * min(paint, sighting.paint_cost) if fixed_look else 0.0
+        fixed_paint = settings.additions.appearance and not body.repainting_s
+        paint_cost = frames * min(paint, sighting.paint_cost) if fixed_paint else 0.0
         crowded = within > _PIECE_SHARE / 2 and not sighting.distinct
         if crowded := crowded and _crowded(camera, story, bodies, i, sighting.seen_box):
             paint_cost = min(paint_cost, frames * sight.merged_cost)
@@ -131,7 +131,7 @@ def _list_accounts(
             cost = fit_edges(camera, scratch.fitted[i, 0], sighting, sight.outlier_sd, ALL_EDGES) + floor
             cost += frames * outline_cost(body, sighting, settings)
             count = _offer(scratch, count, _MATCH, i, cost + paint_cost)
-            if fixed_look and colour_known(body, settings) and paint > sight.other_paint_cost:
+            if fixed_paint and colour_known(body, settings) and paint > sight.other_paint_cost:
                 count = _offer(scratch, count, _RECOLOURED, i, cost + novelty.rare_event_cost)
         fitting += cost < 2 * poor
         if cost < poor:
@@ -145,7 +145,7 @@ def _list_accounts(
                 count = _offer(scratch, count, _MISJUDGED, i, cost + floor)
             if sighting.parted:
                 count = _offer(scratch, count, _PARTED, i, sight.misjudged_cost + floor)
-            if fixed_look and sighting.clear and body.known:
+            if settings.additions.appearance and not body.changing_s and sighting.clear and body.known:
                 overwrite(scratch.fitted[i, 1], body)
                 for axis in (HW, HH):
                     kalman.rescale(scratch.fitted[i, 1], axis, 1.0, _RESIZE_SD * body.state[axis])
@@ -233,10 +233,15 @@ def _record_jump(story: Story, body: Body, arrived: Body, solids: Records, setti
 
 
 @helper
+def _keep_name(body: Body, former: Body) -> None:
+    body.label, body.novelty, body.support = former.label, former.novelty, former.support
+
+
+@helper
 def _inherit(camera: Camera, body: Body, former: Body, settings: Settings) -> None:
     """An object found in a new place keeps its name and its look."""
-    body.label, body.novelty, body.support, body.known = former.label, former.novelty, former.support, former.known
-    body.screened_s, body.strangeness = former.screened_s, former.strangeness
+    _keep_name(body, former)
+    body.known, body.screened_s, body.strangeness = former.known, former.screened_s, former.strangeness
     if former.known:
         body.fill, body.fill_variance = former.fill, former.fill_variance
         body.aspect, body.aspect_variance = former.aspect, former.aspect_variance
@@ -304,9 +309,9 @@ def explain_detection(
         _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind != _JUMPED  # or a jump would beat a twin merely by foreseeing its size
     elif kind == _PARTED:  # its size and colour were those of two objects together
-        label, novelty, support = bodies[i].label, bodies[i].novelty, bodies[i].support
+        overwrite(scratch.fitted[i, 0], bodies[i])
         log_weight += _create(bodies, i, evidence, j, True, settings, rng)
-        bodies[i].label, bodies[i].novelty, bodies[i].support = label, novelty, support
+        _keep_name(bodies[i], scratch.fitted[i, 0])
     elif kind == _HUDDLE:
         members = huddled(evidence.camera, story, bodies, evidence.sightings, j)
         for member in range(story.count):
@@ -318,11 +323,12 @@ def explain_detection(
     if kind in (_RESIZED, _RECOLOURED):
         record_event(story, RESIZE if kind == _RESIZED else RECOLOUR, body.label, IN_VIEW, rare)
         body.changing_s = JUST_HIDDEN_S if body.screened_s else settings.novelty.change_s  # a hidden change is over
+        body.repainting_s = body.changing_s
     if kind != _HUDDLE:
         note_look(story, body, sighting, evidence.dt, settings)
     if kind not in (_ODD_VIEW, _HUDDLE):
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
-        remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.changing_s, settings)
+        remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.repainting_s, settings)
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW, _HUDDLE) else 0.0
     if not sighting.old or body.support < settings.sight.still_frames * sighting.false_cost:
         body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)

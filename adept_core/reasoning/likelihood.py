@@ -166,7 +166,7 @@ def remember(body: Body, sighting: Sighting, dt: float, keep_colour: bool, setti
     """Fold a sighting into what an object is known to look like. Only clear views add to a clear view."""
     slowly = 1 - math.exp(-dt / settings.sight.memory_s)
     shape = slowly * sighting.clear if body.known else 0.5
-    colour = 0.0 if keep_colour else slowly if colour_known(body, settings) and not body.changing_s else 0.5
+    colour = 0.0 if keep_colour else slowly if colour_known(body, settings) and not body.repainting_s else 0.5
     for k in range(3):
         body.proportions[k] += shape * (sighting.proportions[k] - body.proportions[k])
         body.tint[k] += colour * (sighting.tint[k] - body.tint[k])

@@ -72,17 +72,14 @@ def _weigh(particles: Particles, evidence: Evidence, scratch: Scratch, settings:
 
 
 @kernel
-def _keys(particles: Particles, by_seen: int) -> Ints:
-    """Stories differ by their events, and by how many objects they take to be in the air."""
+def _keys(particles: Particles) -> Ints:
+    """Stories differ by their events, by which objects they take to be in view, and by how many in the air."""
     keys = np.empty(len(particles.stories), np.int64)
     for n in range(len(keys)):
         keys[n] = particles.stories[n].key
         for i in range(particles.stories[n].count):
-            keys[n] += particles.bodies[n, i].mode == FLYING
-            if by_seen == 1:
-                keys[n] += 16
-            if by_seen == 2 and particles.bodies[n, i].claimed:
-                keys[n] += 16 * (particles.bodies[n, i].label + 3) ** 3
+            body = particles.bodies[n, i]
+            keys[n] += (body.mode == FLYING) + body.claimed * 16 * (body.label + 3) ** 3
     return keys
 
 
@@ -119,7 +116,7 @@ class PhysicsModel:
         return _weigh(particles, evidence, self._scratch, self._settings, rng)
 
     def stories(self, particles: Particles) -> Ints:
-        return _keys(particles, self._settings["search"]["by_seen"]) * self._reserve
+        return _keys(particles) * self._reserve
 
     def select(self, particles: Particles, parents: Ints) -> Particles:
         chosen, self._spare = self._spare, particles

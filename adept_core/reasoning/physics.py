@@ -135,7 +135,7 @@ def coast(body: Body, dt: float, settings: Settings) -> None:
     elif not settings.additions.appearance:
         covariance[HW, HW] += (sight.unsure_drift * sight.height_drift * state[HW]) ** 2 * dt
         covariance[HH, HH] += (sight.unsure_drift * sight.height_drift * state[HH]) ** 2 * dt
-    body.changing_s = max(0.0, body.changing_s - dt)
+    body.changing_s, body.repainting_s = max(0.0, body.changing_s - dt), max(0.0, body.repainting_s - dt)
 
 
 @helper

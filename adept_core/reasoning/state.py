@@ -56,7 +56,8 @@ class Body:
     strain: float  # how poorly it fitted the last frame, in nats
     unseen_s: float
     outside_s: float  # time spent wholly outside the frame
-    changing_s: float  # time left to a change of size or colour
+    changing_s: float  # time left to a change of size, or to the spin that a collision may give
+    repainting_s: float  # and to a change of colour
     screened_s: float  # after it was lost at a screen, how long a clear view it still needs to be recognised
     novelty: float  # what its arrival has been charged so far
     support: float  # what it would cost to call all its sightings false
