@@ -152,7 +152,7 @@ def _list_accounts(
                 cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd, ALL_EDGES) + floor
                 count = _offer(scratch, count, _RESIZED, i, cost + paint_cost + novelty.rare_event_cost)
         if paint < sight.odd_view_cost and body.unseen_s > JUST_HIDDEN_S:
-            cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
+            cost = straying_cost(evidence, body, evidence.newborn[j, 0], settings)
             cost += _size_cost(camera, body, evidence.newborn[j, 0], settings)
             count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
         may_jump = settings.additions.jumps and body.support > novelty.rare_event_cost / 2  # a phantom may not
@@ -330,7 +330,7 @@ def explain_detection(
         odd = colour_known(body, settings) and tint_cost(body, sighting, settings) > settings.sight.other_paint_cost
         remember(body, sighting, evidence.dt, odd and settings.additions.appearance and not body.repainting_s, settings)
     body.strain = scratch.costs[k] if kind in (_MATCH, _ODD_VIEW, _HUDDLE) else 0.0
-    if not sighting.old or body.support < settings.sight.still_frames * sighting.false_cost:
+    if not (sighting.old or body.mode == RESTING) or body.support < settings.sight.still_frames * sighting.false_cost:
         body.support += evidence.frames * max(0.0, sighting.false_cost - _TRACKING_COST)
     body.grounded |= body.mode < FLYING
     body.last_seen[0], body.last_seen[1] = body.state[X], body.state[Y]
