@@ -15,6 +15,7 @@ lazy from adept_core.analysis.request import SHIPPED_WEIGHTS
 lazy from adept_core.baselines import train as rivals
 lazy from adept_core.perception.adaptation import annotated
 lazy from adept_core.perception.training import train as training
+lazy from adept_core.perception.training import train_magnifier
 lazy from adept_core.stimuli.scenario import scenario_files
 lazy from adept_core.stimuli.sets import make_stimuli, plan
 lazy from adept_core.stimuli.shapes import unseen_shapes
@@ -71,12 +72,13 @@ def _size(about: str, default: str) -> Any:
 def train(
     out: common.Out,
     baselines: Annotated[bool, typer.Option("--baselines", help="Train the three baselines, not perception.")] = False,
+    magnifier: Annotated[bool, typer.Option("--magnifier", help="Train the network for close-ups alone.")] = False,
     fine_tune: Annotated[
         Path | None, typer.Option(help="Tune the segmenter on this folder's annotated clips.", exists=True)
     ] = None,
     weights: common.Weights = None,
-    frames: Annotated[int | None, _size("Training frames.", "16000, or 4000 with --fine-tune")] = None,
-    steps: Annotated[int | None, _size("Of the segmenter, or of each baseline.", "26000; 2000 to tune; 6000")] = None,
+    frames: Annotated[int | None, _size("Training frames.", "16000; 4000 to tune; 12000 for the magnifier")] = None,
+    steps: Annotated[int | None, _size("Of the segmenter, a baseline or the magnifier.", "26000, or 2000 to tune; 6000; 16000")] = None,
     derenderer_steps: Annotated[int | None, _size("Of the derenderer.", "12000")] = None,
     batch: Annotated[int | None, typer.Option(help="Frames in a step.", min=1, max=512, show_default="8")] = None,
     scenes: Annotated[int | None, _size("Scenes for the baselines.", "2500")] = None,
@@ -105,6 +107,10 @@ def train(
             require_simulator()
             rival_plan = rivals.Plan(seed=seed, **given(scenes=scenes, steps=steps, validation_scenes=validation))
             figures = rivals.train(out / BASELINE_FOLDER, rival_plan, report)
+        elif magnifier:
+            require_simulator()
+            amounts = given(frames=frames, steps=steps, batch=batch, validation_frames=validation)
+            figures = train_magnifier.train(out, train_magnifier.Plan(seed=seed, **amounts), report)
         else:
             require_simulator()
             amounts = given(frames=frames, segmenter_steps=steps, derenderer_steps=derenderer_steps)

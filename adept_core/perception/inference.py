@@ -7,8 +7,7 @@ import numpy as np
 from adept_core.arrays import Floats, Image
 from adept_core.perception import derender
 from adept_core.perception.engines import Adapted, load_engine
-from adept_core.perception.formats import derenderer_input, segmenter_input, weights_file
-from adept_core.perception.magnify import magnified
+from adept_core.perception.formats import derenderer_input, segmenter_input
 from adept_core.perception.segments import Segments, find_segments
 from adept_core.scene.camera import Camera
 
@@ -16,18 +15,11 @@ from adept_core.scene.camera import Camera
 class TrainedSegmenter:
     def __init__(self, folder: Path, adapted: Adapted = None, use_gpu: bool = True) -> None:
         self._engine = load_engine("Segmenter", folder, adapted, use_gpu)
-        fits = not adapted and weights_file(folder, "Magnifier").exists()
-        self._magnifier = load_engine("Magnifier", folder, None, use_gpu) if fits else None
 
     def logits(self, rgb: Image, change: Floats) -> Floats:
         """(5, rows, columns). `change` is the frame at half its size, less the running background."""
         rows, columns, _ = change.shape
         return np.ascontiguousarray(self._engine(segmenter_input(rgb, change))[:, :rows, :columns])
-
-    def segments(self, rgb: Image, small: Image, change: Floats, logits: Floats) -> Segments:
-        if self._magnifier is None:
-            return find_segments(logits, small)
-        return magnified(self._magnifier, rgb, small, change, logits)
 
     def __call__(self, rgb: Image, small: Image, change: Floats) -> Segments:
         return find_segments(self.logits(rgb, change), small)

@@ -1,5 +1,6 @@
 """Perception of one clip: frames in, observations out."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from itertools import count
@@ -12,10 +13,11 @@ from adept_core.arrays import Bools, Floats, Image, Ints, Records
 from adept_core.clips.frames import Frame
 from adept_core.perception import derender
 from adept_core.perception.background import Background
-from adept_core.perception.formats import CELL
+from adept_core.perception.formats import CELL, weights_file
 from adept_core.perception.framing import Framer
 from adept_core.perception.inference import TrainedDerenderer, TrainedSegmenter
 from adept_core.perception.labels import Labeller
+from adept_core.perception.magnify import TrainedMagnifier
 from adept_core.perception.occluders import OccluderTracker, is_large
 from adept_core.perception.pitch import estimate_camera
 from adept_core.perception.resegmenter import Recalled, Resegmenter
@@ -23,10 +25,11 @@ from adept_core.perception.segments import OBJECT, Segments
 from adept_core.perception.stillness import Stillness
 from adept_core.scene.boxes import area, gaps, overlap, shared, sides
 from adept_core.scene.camera import Camera, orbit_camera
-from adept_core.scene.observation import APART_PX, COVER, DETECTION, Observation
+from adept_core.scene.observation import APART_PX, COVER, DETECTION, WORKING_PIXELS, Observation
 from adept_core.scene.profile import Profile
 
 MAX_DETECTIONS = 12
+_ENLARGED_BELOW = 0.8  # in footage with more pixels the segmenter does well enough alone, and is quicker
 _FIRST_STEP_S = 0.04
 _KIND_MEMORY_S, _SURELY_NO_OBJECT = 1.5, 0.05
 _SAME_SEGMENT_OVERLAP = 0.3
@@ -55,6 +58,8 @@ class Perceiver:
         adapted: Mapping[str, Records] | None = None,
     ) -> None:
         self._segmenter, self._derender = TrainedSegmenter(weights, adapted), TrainedDerenderer(weights)
+        # The magnifier would overrule what a profile has taught the segmenter.
+        self._magnifiers_folder = weights if weights_file(weights, "Magnifier").exists() and not adapted else None
         self._estimate_pitch, self._profile = estimate_pitch, profile or Profile()
         self._framer = Framer()
         self._stage: _Stage | None = None
@@ -65,7 +70,7 @@ class Perceiver:
         self._last_kinds: Floats = np.empty((0, 3))
         self._label = Labeller(self._labels.__next__)
 
-    def _open(self, rgb: Image, small: Image) -> _Stage:
+    def _open(self, rgb: Image, small: Image, source_size: tuple[int, int]) -> _Stage:
         """What the first picture says of the whole clip."""
         (height, width), window, profile = rgb.shape[:2], np.array(self._framer.window), self._profile
         ignored, rings = np.zeros(small.shape[:2], bool), []
@@ -74,13 +79,13 @@ class Perceiver:
             (left, top), (right, bottom) = (shares * (width, height)).astype(int).tolist()
             ignored[top // CELL : bottom // CELL, left // CELL : right // CELL] = True
             rings.append((COVER, np.array([(left, top), (right, top), (right, bottom), (left, bottom)], np.int16)))
-        segment = Resegmenter(self._segmenter, small, ignored if rings else None)
+        enlarged = area(window) * math.prod(source_size) < _ENLARGED_BELOW * WORKING_PIXELS
+        magnifier = TrainedMagnifier(self._magnifiers_folder) if self._magnifiers_folder and enlarged else None
+        segment = Resegmenter(self._segmenter, small, ignored if rings else None, magnifier)
         segments = segment(rgb, small, np.zeros(small.shape, np.float32), 0.0)
         self._framer.mark_bodies(np.maximum(segments.cover, ignored))
         estimated = self._estimate_pitch and not profile.pitch_deg
         camera = estimate_camera(rgb, segments) if estimated else profile.camera(width, height)
-        import os
-        if os.environ.get("PITCH"): camera = orbit_camera(width, height, float(os.environ["PITCH"]))
         tracker = OccluderTracker(camera, self._labels.__next__)
         return _Stage(camera, Background(small), Stillness(small), tracker, segment, tuple(rings))
 
@@ -92,7 +97,7 @@ class Perceiver:
         if blank:
             camera = self._stage.camera if self._stage else orbit_camera(rgb.shape[1], rgb.shape[0])
             return Observation(time_s, size, camera, window=self._framer.window, blank=True)
-        stage = self._stage = self._stage or self._open(rgb, small)
+        stage = self._stage = self._stage or self._open(rgb, small, size)
         camera, change = stage.camera, stage.background.change(small)
         segments = stage.segment(rgb, small, change, dt)
         stage.background.update(change, segments.cover, dt)

@@ -9,7 +9,8 @@ import numpy as np
 from adept_core.arrays import Bools, Floats, Image
 from adept_core.perception.formats import CELL, COARSEST
 from adept_core.perception.inference import TrainedSegmenter
-from adept_core.perception.segments import Segments
+from adept_core.perception.magnify import TrainedMagnifier
+from adept_core.perception.segments import Segments, find_segments
 
 _MOST_RECALLED = 64
 _WHOLE_EVERY_S = 0.5
@@ -45,8 +46,10 @@ class Recalled[T]:
 
 
 class Resegmenter:
-    def __init__(self, segmenter: TrainedSegmenter, small: Image, ignored: Bools | None) -> None:
-        self._segmenter, self._ignored = segmenter, ignored
+    def __init__(
+        self, segmenter: TrainedSegmenter, small: Image, ignored: Bools | None, magnifier: TrainedMagnifier | None = None
+    ) -> None:
+        self._segmenter, self._ignored, self._magnifier = segmenter, ignored, magnifier
         self._read = small.copy()  # each cell as it was when its logits were worked out
         self._stage_levels = round(np.clip(_STAGE_SHARE * small.mean(), _CHANGED_LEVELS, _MOST_STAGE_LEVELS))
         self._logits: Floats = np.empty(0)
@@ -61,7 +64,9 @@ class Resegmenter:
             return self._segments
         if self._ignored is not None:
             self._logits[0, self._ignored] = np.inf
-        self._segments = self._segmenter.segments(rgb, small, change, self._logits)
+        self._segments = find_segments(self._logits, small)
+        if self._magnifier:
+            self._segments = self._magnifier(rgb, small, change, self._logits, self._segments)
         return self._segments
 
     def _update(self, rgb: Image, small: Image, change: Floats, last: Segments) -> bool:
