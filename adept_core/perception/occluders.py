@@ -7,20 +7,18 @@ what earlier frames have shown: its size and hinge persist, and its tilt changes
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from adept_core.arrays import Floats, Records
 from adept_core.perception.cuboid_fit import Fit, Gaussian, distances, fit_cuboid
-from adept_core.perception.segments import OBJECT, SAME_PAINT, SCREEN, WALL, Segments, border_points
+from adept_core.perception.segments import OBJECT, SAME_PAINT, SCREEN, WALL, Segments
 from adept_core.scene.camera import Camera, project, ray
 from adept_core.scene.colour import paint_distance
 from adept_core.scene.cuboid import HX, TALL, THICK, TILT, WIDE, YAW, centre
 from adept_core.scene.observation import OCCLUDER
 
 MAX_OCCLUDERS = 8
-_POINTS = 160
 _FIRST_SD = {SCREEN: (3, 3, 0.25, 0.5, 0.012, 1, 0.6), WALL: (3, 3, 0.3, 1e-3, 0.8, 0.4, 1)}
 _DRIFT_PER_ROOT_S = {  # standard deviations
     SCREEN: np.array([0.03, 0.08, 0.01, 0.12, 0.001, 0.004, 0.004]),
@@ -62,15 +60,6 @@ class _Track:
             turned = np.eye(7)
             turned[TILT, TILT], turned[:2, TALL], turned[:2, THICK] = -1, reach, reach
             yield Gaussian(turned @ mean, turned @ covariance @ turned.T)
-
-
-@lru_cache(maxsize=16)  # a frame asks for one several times, and often the next frame does too
-def outline_points(segments: Segments, *parts: int) -> Floats:
-    """An even sample of the `border_points` of some segments taken together."""
-    chosen = np.zeros(len(segments), np.int8)
-    chosen[list(parts)] = 1
-    points = border_points(segments.index, segments.cover, segments.boxes, chosen)
-    return np.ascontiguousarray(points[:: (len(points) // _POINTS) | 1])  # odd, to take both sides
 
 
 def is_large(segments: Segments, segment: int) -> bool:
@@ -131,7 +120,7 @@ class OccluderTracker:
         for segment in sorted(chosen, key=lambda i: -segments.cells[i]):
             track = self._owner(segments, segment, dt)
             if track is None and is_large(segments, segment) and len(self._tracks) < MAX_OCCLUDERS:
-                points = outline_points(segments, segment)
+                points = segments.outline_points(segment)
                 kind, fit = _fit_afresh(self._camera, points, segments.kinds[segment], guess_tilt(segment))
                 track = _Track(self._new_label(), kind, fit.posterior, segments.rgb[segment])
                 self._tracks.append(track)
@@ -152,7 +141,7 @@ class OccluderTracker:
         if objectness > 0.5:  # unless it lies on an occluder of its own colour, and is small or shares its outline
             for track in self._tracks:
                 if paint_distance(track.rgb, segments.rgb[segment]) < SAME_PAINT:
-                    outside = distances(self._camera, track.belief.mean, outline_points(segments, segment))[0]
+                    outside = distances(self._camera, track.belief.mean, segments.outline_points(segment))[0]
                     small = segments.cells[segment] <= _LARGEST_CHIP_CELLS
                     if outside.mean() < _CHIP_MARGIN_PX and (small or (np.abs(outside) < _ALONG_PX).mean() > 0.4):
                         return False
@@ -164,7 +153,7 @@ class OccluderTracker:
 
     def _owner(self, segments: Segments, segment: int, dt: float) -> _Track | None:
         """The track whose predicted silhouette holds most of a segment, if they also look alike."""
-        points, best, best_score = outline_points(segments, segment), None, 0.0
+        points, best, best_score = segments.outline_points(segment), None, 0.0
         for track in self._tracks:
             outside = distances(self._camera, next(track.predictions(dt)).mean, points)[0]
             inside, along = (np.count_nonzero(gap < _INSIDE_PX) / len(points) for gap in (outside, np.abs(outside)))
@@ -177,7 +166,7 @@ class OccluderTracker:
     def _follow(
         self, track: _Track, segments: Segments, parts: list[int], dt: float, guess_tilt: Callable[[int], float]
     ) -> None:
-        points = outline_points(segments, *parts)
+        points = segments.outline_points(*parts)
         fit = min((fit_cuboid(self._camera, points, prior, 8) for prior in track.predictions(dt)), key=lambda f: f.cost)
         turn = fit.posterior.mean[TILT] - track.belief.mean[TILT]
         blend = 1 - math.exp(-dt / _SMOOTHING_S)

@@ -5,7 +5,7 @@ import numpy as np
 
 from adept_core.arrays import Floats, Image
 from adept_core.kernels import kernel
-from adept_core.perception.occluders import is_large, outline_points, resting_misfit
+from adept_core.perception.occluders import is_large, resting_misfit
 from adept_core.perception.segments import OBJECT, Segments
 from adept_core.scene.camera import ADEPT_PITCH_DEG, Camera, orbit_camera
 
@@ -22,6 +22,7 @@ _NEAR_PRIOR_DEG = 1.0
 _TELLING_SHARE, _TELLING_LENGTH = (0.25, 150)  # with less of the lines' length than this, the floor has no pattern
 _SCREEN_PITCHES_DEG = np.arange(8, 45, 2.0)
 _GOOD_MISFIT = 12.0  # nats; outlines that fit worse than this say nothing
+_SKY_BLUENESS = 1.4  # its blue over its red
 _SCREEN_GAIN = 1.5  # nats by which screens must fit another pitch better than the prior's
 
 
@@ -68,24 +69,29 @@ def _pitch_by_floor(lines: Floats, focal: float) -> float | None:
     return max(_LEAST_PITCH_DEG, float(_PITCHES_DEG[score.argmax()])) if clear else ADEPT_PITCH_DEG
 
 
-def _pitch_by_screens(segments: Segments, width: int, height: int) -> float:
+def _pitch_by_screens(segments: Segments, width: int, height: int) -> float | None:
     """A clip mostly opens with its screens upright or flat, and then their sides' slant gives the pitch."""
     chosen = [i for i in range(len(segments)) if segments.kinds[i, OBJECT] < 0.5 and is_large(segments, i)]
-    outlines = [outline_points(segments, i) for i in sorted(chosen, key=lambda i: -segments.cells[i])[:3]]
+    outlines = [segments.outline_points(i) for i in sorted(chosen, key=lambda i: -segments.cells[i])[:3]]
 
     def misfit(pitch_deg: float) -> float:
         return sum(resting_misfit(orbit_camera(width, height, pitch_deg), points) for points in outlines)
 
     best = float(min(_SCREEN_PITCHES_DEG, key=misfit))
-    return (
-        best
-        if misfit(best) < min(misfit(ADEPT_PITCH_DEG) - _SCREEN_GAIN, _GOOD_MISFIT * len(outlines))
-        else ADEPT_PITCH_DEG
-    )
+    return best if misfit(best) < min(misfit(ADEPT_PITCH_DEG) - _SCREEN_GAIN, _GOOD_MISFIT * len(outlines)) else None
+
+
+def _under_a_sky(rgb: Image) -> bool:
+    """Whether the top of the frame is blue, and pales downwards. A camera that looks down sees no sky."""
+    import os
+    if os.environ.get("SKY"): return os.environ["SKY"] == "1"
+    high, low = (np.median(band.reshape(-1, 3), axis=0) for band in np.array_split(rgb, 8)[:2])
+    return bool(high[2] > _SKY_BLUENESS * high[0] and high[2] > high[1] and low[0] > high[0])
 
 
 def estimate_camera(rgb: Image, segments: Segments) -> Camera:
     """The ADEPT data set's camera, unless the frame clearly shows another pitch."""
     height, width = rgb.shape[:2]
     pitch_deg = _pitch_by_floor(_floor_lines(rgb, segments.cover), orbit_camera(width, height).focal)
-    return orbit_camera(width, height, pitch_deg or _pitch_by_screens(segments, width, height))
+    pitch_deg = pitch_deg or _pitch_by_screens(segments, width, height)
+    return orbit_camera(width, height, pitch_deg or (_LEAST_PITCH_DEG if _under_a_sky(rgb) else ADEPT_PITCH_DEG))

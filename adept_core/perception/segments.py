@@ -1,7 +1,7 @@
 """From the segmenter's logits to separate segments."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -15,6 +15,7 @@ from adept_core.scene.colour import tint
 OBJECT, SCREEN, WALL = range(3)
 _MIN_CELLS = 4
 _MAX_PIECES = 120
+_OUTLINE_POINTS = 160
 _NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 _MERGE_BELOW_CONTACT = 0.3
 SAME_PAINT = 0.075  # distance between tints
@@ -37,6 +38,7 @@ class Segments:
     sums: Floats  # (N, 9) cells; the chances of the three kinds; RGB and its weight; cells that have an owner
     boxes: Floats  # (N, 4) left, top, right, bottom in pixels
     borders: Floats  # (N, N, 2) the length of two segments' border, and the contact summed along it
+    _points: dict[tuple[int, ...], Floats] = field(default_factory=dict, init=False)  # each is asked for many times
 
     def __len__(self) -> int:
         return len(self.sums)
@@ -77,6 +79,16 @@ class Segments:
         boxes = [(*self.boxes[m, :2].min(axis=0), *self.boxes[m, 2:].max(axis=0)) for m in members]
         borders = (members @ self.borders.transpose(2, 0, 1) @ members.T).transpose(1, 2, 0)
         return Segments(renumbered[self.index], self.cover, members @ self.sums, np.reshape(boxes, (-1, 4)), borders)
+
+    def outline_points(self, *parts: int) -> Floats:
+        """An even sample of the `border_points` of some segments taken together."""
+        if parts not in self._points:
+            chosen = np.zeros(len(self), np.int8)
+            chosen[list(parts)] = 1
+            points = border_points(self.index, self.cover, self.boxes, chosen)
+            step = (len(points) // _OUTLINE_POINTS) | 1  # odd, to take both sides
+            self._points[parts] = np.ascontiguousarray(points[::step])
+        return self._points[parts]
 
     def outlines(self, segment: int) -> list[Ints]:
         """Polygons in pixels."""

@@ -11,7 +11,7 @@ from adept_core.analysis.request import SHIPPED_WEIGHTS
 from adept_core.perception import networks
 from adept_core.perception.engines import load_engine
 
-SHAPES = {"Segmenter": [(64, 24, 40)], "Derenderer": [(6, 32, 32), (8,)]}
+SHAPES = {"Segmenter": [(64, 24, 40)], "Magnifier": [(6, 32, 32)], "Derenderer": [(6, 32, 32), (8,)]}
 
 
 def inputs(name):

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 
 from adept_core import InputError, analyze
 from adept_core.perception.networks import Derenderer
-from adept_core.perception.training import loop
+from adept_core.perception.training import loop, train_magnifier
 from adept_core.perception.training.optimiser import Optimiser
 from adept_core.perception.training.train import Plan, train
 
@@ -23,6 +23,13 @@ def test_training_makes_weights_that_analysis_can_use(tmp_path, short_clip):
     assert len(analyze(short_clip, weights=tmp_path).frames) == 25
     with pytest.raises(InputError, match="other options"):
         train(tmp_path, Plan(), print)
+
+
+def test_the_magnifier_learns_to_find_objects(tmp_path):
+    plan = train_magnifier.Plan(frames=40, steps=100, batch=2, validation_frames=20)
+    figures = train_magnifier.train(tmp_path, plan, lambda *_: None)
+    assert figures["mean_object_overlap"] > 0.25
+    assert (tmp_path / "magnifier.safetensors").exists()
 
 
 def test_a_step_of_a_wide_layer_is_that_of_torchs_muon():
