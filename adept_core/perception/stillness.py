@@ -9,6 +9,7 @@ from adept_core.arrays import Floats, Image, Records
 from adept_core.perception.formats import CELL
 
 _UNLIKE_SHARE = 0.3  # of a patch's own contrast
+_OVERLAID_SHARE, _NOISE_LEVELS = 0.4, 3
 _DOUBTFUL = 3.0  # the log odds that something which is only remembered is real
 _FEWEST_SIGHTINGS, _MOST_REMEMBERED = 5, 24
 
@@ -27,6 +28,12 @@ def _patch(small: Image, detection: Records) -> Image:
 def _unchanged(then: Image, now: Image) -> bool:
     deviations = np.asarray(cv2.meanStdDev(then)[1]).ravel()
     return bool(3 * cv2.norm(then, now, cv2.NORM_L2SQR) < _UNLIKE_SHARE**2 * then.size * (deviations @ deviations))
+
+
+def _mostly_unchanged(then: Image, now: Image, detection: Records) -> bool:
+    """Something else may have lain over a part of it."""
+    moved = cv2.absdiff(then, now).max(axis=2) > _UNLIKE_SHARE * cv2.meanStdDev(now)[1].max() + _NOISE_LEVELS
+    return bool(np.count_nonzero(moved) * CELL**2 < _OVERLAID_SHARE * detection["area"])
 
 
 def _touching(box: Floats, boxes: Floats) -> bool:
@@ -50,7 +57,8 @@ class Stillness:
                     kept.append(detection)
         for detection in detections:
             patch = _patch(small, detection)
-            detection["old"] = _unchanged(_patch(self._first, detection), patch)
+            first = _patch(self._first, detection)
+            detection["old"] = _unchanged(first, patch) or _mostly_unchanged(first, patch, detection)
             memory = detection.copy()
             memory["real"], memory["old"] = min(memory["real"], _DOUBTFUL), True
             earlier = self._memories.pop(label := int(detection["label"]), None)

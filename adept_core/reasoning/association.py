@@ -67,6 +67,7 @@ MAX_ACCOUNTS = 3 + 8 * MAX_OBJECTS
 _HOPELESS = 25.0  # nats behind the best account, beyond a rare event's cost
 _REACH_SD = 4.0
 _PIECE_MARGIN_PX, _PIECE_SHARE = 8.0, 0.6
+_LEAST_DIP = 0.08  # radians below the horizon
 _RESIZE_SD = 0.4  # relative
 _STRAYED_SIZE_SD = 0.08  # relative
 _TRACKING_COST = 0.7  # about what a frame costs even when an object fits it well
@@ -91,6 +92,12 @@ def _size_cost(camera: Camera, body: Body, arrived: Body, settings: Settings) ->
     variance = arrived.covariance[HH, HH] + (_STRAYED_SIZE_SD * factor * max(body.state[HH], body.state[HW] / 2)) ** 2
     misfit = (arrived.state[HH] - factor * body.state[HH]) ** 2 / (2 * variance)
     return float(misfit * body.known * settings.additions.appearance)
+
+
+@helper
+def _ill_placed(camera: Camera, body: Body) -> bool:
+    """It has not been seen clearly, or is so near the horizon that it could as well be in the air."""
+    return not body.known or camera.z < _LEAST_DIP * (camera.x - body.state[X])
 
 
 @helper
@@ -139,7 +146,7 @@ def _list_accounts(
         if within > _PIECE_SHARE / 2:
             odd = frames * sight.merged_cost if crowded else poor / 2 + frames * sighting.odd_cost + paint_cost
             count = _offer(scratch, count, _ODD_VIEW, i, odd + floor)
-            if (body.screened_s and sighting.clear) or (sighting.upright and not body.known):
+            if (body.screened_s and sighting.clear) or (sighting.upright and _ill_placed(camera, body)):
                 cost = sight.misjudged_cost + _size_cost(camera, body, evidence.newborn[j, 0], settings) + paint_cost
                 cost += frames * outline_cost(body, sighting, settings)
                 count = _offer(scratch, count, _MISJUDGED, i, cost + floor)
@@ -304,7 +311,7 @@ def explain_detection(
         if kind == _JUMPED:
             _record_jump(story, bodies[i], evidence.newborn[j, 0], evidence.solids, settings)
         overwrite(scratch.fitted[i, 0], bodies[i])
-        flew = kind == _MISJUDGED and bodies[i].mode >= FLYING
+        flew = kind == _MISJUDGED and (bodies[i].mode >= FLYING or _ill_placed(evidence.camera, bodies[i]))
         log_weight += _create(bodies, i, evidence, j, kind == _JUMPED or flew, settings, rng)
         _inherit(evidence.camera, bodies[i], scratch.fitted[i, 0], settings)
         bodies[i].known &= kind != _JUMPED  # or a jump would beat a twin merely by foreseeing its size
