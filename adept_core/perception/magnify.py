@@ -26,10 +26,9 @@ from adept_core.perception.segments import OBJECT, Segments, find_segments, join
 from adept_core.scene.boxes import gaps, sides
 from adept_core.scene.observation import APART_PX
 
-import os
 _LARGEST_PX, _MOST_LOOKS = 120, 8
-_LEAST_MIDDLE = float(os.environ.get('MID',0.4))  # the chance that an object has its middle thereabouts
-_SEGMENTERS_SAY = float(os.environ.get('SAY',2.0))  # the most log odds that it adds to the magnifier's
+_LEAST_MIDDLE = 0.4  # the chance that an object has its middle thereabouts
+_SEGMENTERS_SAY = 2.0  # the most log odds that it adds to the magnifier's
 _REACH = 0.43  # of a close-up's side; its rim has too little context
 _SQUARE = np.ones((3, 3), np.uint8)
 _OBJECT = 1 + OBJECT  # among the segmenter's classes

@@ -83,8 +83,6 @@ def _pitch_by_screens(segments: Segments, width: int, height: int) -> float | No
 
 def _under_a_sky(rgb: Image) -> bool:
     """Whether the top of the frame is blue, and pales downwards. A camera that looks down sees no sky."""
-    import os
-    if os.environ.get("SKY"): return os.environ["SKY"] == "1"
     high, low = (np.median(band.reshape(-1, 3), axis=0) for band in np.array_split(rgb, 8)[:2])
     return bool(high[2] > _SKY_BLUENESS * high[0] and high[2] > high[1] and low[0] > high[0])
 

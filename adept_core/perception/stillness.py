@@ -10,6 +10,8 @@ from adept_core.perception.formats import CELL
 
 _UNLIKE_SHARE = 0.3  # of a patch's own contrast
 _OVERLAID_SHARE, _NOISE_LEVELS = 0.4, 3
+_SHADE, _SHADE_HUE, _SHOWING_THROUGH = 0.9, 0.04, 0.25  # the last is a correlation
+_SHADOW_ODDS = 2.0  # the log odds that what looks like a shadow is real
 _DOUBTFUL = 3.0  # the log odds that something which is only remembered is real
 _FEWEST_SIGHTINGS, _MOST_REMEMBERED = 5, 24
 
@@ -36,6 +38,15 @@ def _mostly_unchanged(then: Image, now: Image, detection: Records) -> bool:
     return bool(np.count_nonzero(moved) * CELL**2 < _OVERLAID_SHARE * detection["area"])
 
 
+def _shaded(then: Image, now: Image) -> bool:
+    """Whether it is darker and of the same hue, and the stage's pattern shows through."""
+    before, after = (np.add(cv2.mean(patch)[:3], 1) for patch in (then, now))
+    if after.sum() > _SHADE * before.sum() or np.abs(after / after.sum() - before / before.sum()).max() > _SHADE_HUE:
+        return False
+    a, b = ((green - cv2.blur(green, (5, 5))).ravel() for p in (then, now) for green in [p[..., 1].astype(np.float32)])
+    return bool(a @ b > _SHOWING_THROUGH * np.sqrt((a @ a) * (b @ b)))
+
+
 def _touching(box: Floats, boxes: Floats) -> bool:
     middle = (box[:2] + box[2:]) / 2
     return bool(((boxes[:, :2] <= middle) & (middle <= boxes[:, 2:])).all(axis=1).any())
@@ -59,6 +70,8 @@ class Stillness:
             patch = _patch(small, detection)
             first = _patch(self._first, detection)
             detection["old"] = _unchanged(first, patch) or _mostly_unchanged(first, patch, detection)
+            if detection["distinct"] and _shaded(first, patch):
+                detection["real"] = min(detection["real"], _SHADOW_ODDS)
             memory = detection.copy()
             memory["real"], memory["old"] = min(memory["real"], _DOUBTFUL), True
             earlier = self._memories.pop(label := int(detection["label"]), None)

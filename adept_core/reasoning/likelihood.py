@@ -199,5 +199,6 @@ def exposure(camera: Camera, depths: Floats, body: Body, settings: Settings) -> 
     exposed = min(1.0, by_share, share * 4 * wide * high * body.fill / sight.small_area_px)
     # Objects have gaps and round corners, so one seldom stays wholly behind another, unless it was left there.
     escorted = sight.escort_share * (body.mode != RESTING) if body.eclipsed else 1.0
-    behind = sight.behind_screened_share if body.screened_s else sight.behind_object_share * escorted
+    by_chance = body.screened_s > 0 and (screened or not body.eclipsed)
+    behind = sight.behind_screened_share if by_chance else sight.behind_object_share * escorted
     return max(exposed, shadowed * behind), False, screened
