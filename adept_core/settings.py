@@ -80,7 +80,7 @@ class Motion(_Section):
     contact_margin: float = _number(0.05, "Bodies this near may collide.")
     collision_rate: float = _number(15.0, "How soon they then do.")
     contact_tolerance: float = _positive(0.12, "Overlap that coarse shapes excuse.")
-    contact_depth: float = _positive(0.3, "Objects meet when nearer in depth than this share of their extents.")
+    contact_depth: float = _positive(0.5, "Objects meet when nearer in depth than this share of their extents.")
     overlap_cost: float = _number(2.3, "Cost a frame of deeper overlap; it grows with the depth.")
     forget_after_s: float = _number(1.0, "Time outside the frame after which an object is dropped.")
 

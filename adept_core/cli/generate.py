@@ -21,6 +21,7 @@ lazy from adept_core.stimuli.sets import make_stimuli, plan
 lazy from adept_core.stimuli.shapes import unseen_shapes
 
 _TENTHS = 10
+_DEFAULT_STEPS = "26000 for the segmenter, or 2000 to tune it; 6000 for a baseline; 16000 for the magnifier"
 _TUNING_FRAMES, _TUNING_STEPS = 4000, 2000
 
 
@@ -78,7 +79,7 @@ def train(
     ] = None,
     weights: common.Weights = None,
     frames: Annotated[int | None, _size("Training frames.", "16000; 4000 to tune; 12000 for the magnifier")] = None,
-    steps: Annotated[int | None, _size("Of the segmenter, a baseline or the magnifier.", "26000, or 2000 to tune; 6000; 16000")] = None,
+    steps: Annotated[int | None, _size("Of each network.", _DEFAULT_STEPS)] = None,
     derenderer_steps: Annotated[int | None, _size("Of the derenderer.", "12000")] = None,
     batch: Annotated[int | None, typer.Option(help="Frames in a step.", min=1, max=512, show_default="8")] = None,
     scenes: Annotated[int | None, _size("Scenes for the baselines.", "2500")] = None,

@@ -164,7 +164,11 @@ class Perceiver:
         if len(objects) > 1:
             reach = detections["box"] + np.array([-2, -2, 2, 2])
             seen = detections["seen_box"]
-            within, gap, widths = shared(reach, seen) > _FRAGMENT_SHARE * area(seen), gaps(seen, seen), sides(seen)[:, 0]
+            within, gap, widths = (
+                shared(reach, seen) > _FRAGMENT_SHARE * area(seen),
+                gaps(seen, seen),
+                sides(seen)[:, 0],
+            )
             stacked = (-gap[..., 0] > _FRAGMENT_SHARE * np.minimum.outer(widths, widths)) & (gap[..., 1] < _STEM_PX)
             stacked &= ~detections["distinct"]
             together[np.ix_(objects, objects)] = np.triu(within | within.T | stacked, 1)

@@ -47,7 +47,11 @@ class Recalled[T]:
 
 class Resegmenter:
     def __init__(
-        self, segmenter: TrainedSegmenter, small: Image, ignored: Bools | None, magnifier: TrainedMagnifier | None = None
+        self,
+        segmenter: TrainedSegmenter,
+        small: Image,
+        ignored: Bools | None,
+        magnifier: TrainedMagnifier | None = None,
     ) -> None:
         self._segmenter, self._ignored, self._magnifier = segmenter, ignored, magnifier
         self._read = small.copy()  # each cell as it was when its logits were worked out

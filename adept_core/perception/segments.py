@@ -21,7 +21,7 @@ _MERGE_BELOW_CONTACT = 0.3
 SAME_PAINT = 0.075  # distance between tints
 
 
-def joined(together: Floats) -> Bools:
+def joined(together: Bools | Floats) -> Bools:
     """(groups, N) the members of each group that the pairs of an (N, N) matrix link."""
     group = np.arange(len(together))
     for i, j in np.argwhere(together):

@@ -43,7 +43,13 @@ def straying_cost(evidence: Evidence, body: Body, arrived: Body, settings: Setti
 
     The particles sample such changes too, but too thinly to count on one that times them just right.
     """
-    camera, solids, motion, start, end = evidence.camera, evidence.solids, settings.motion, centre(body), centre(arrived)
+    camera, solids, motion, start, end = (
+        evidence.camera,
+        evidence.solids,
+        settings.motion,
+        centre(body),
+        centre(arrived),
+    )
     if not body.grounded:  # only its direction from the camera was ever known
         speed = abs(end[1] - float(body.last_seen[1]) * distance_factor(camera, body, arrived)) / body.unseen_s
         return speed**2 / (2 * motion.speed_sd**2) if speed < motion.wander_speed else math.inf

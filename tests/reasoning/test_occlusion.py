@@ -24,7 +24,9 @@ def detection(label, box, seen, area, rgb=RED, distinct=False, real=8, old=False
 def analysed(frames, fps=25):
     """From each frame's detections."""
     reasoner = Reasoner(Settings())
-    seen = (Observation(k / fps, (480, 320), orbit_camera(), np.array(rows, DETECTION)) for k, rows in enumerate(frames))
+    seen = (
+        Observation(k / fps, (480, 320), orbit_camera(), np.array(rows, DETECTION)) for k, rows in enumerate(frames)
+    )
     return Analysis(Request(Path()), tuple(FrameResult(k, one, reasoner(one)) for k, one in enumerate(seen)))
 
 

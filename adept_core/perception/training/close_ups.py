@@ -55,7 +55,10 @@ def _paint_mirror(rgb: Floats, alpha: Floats, box: Floats, shades: Floats, heigh
     for row in range(SIZE):
         for column in range(SIZE):
             if alpha[row, column]:
-                u, v = (2 * column + 1 - box[0] - box[2]) / (box[2] - box[0]), 2 * (row - box[1]) / (box[3] - box[1]) - 1
+                u, v = (
+                    (2 * column + 1 - box[0] - box[2]) / (box[2] - box[0]),
+                    2 * (row - box[1]) / (box[3] - box[1]) - 1,
+                )
                 height, band = min(max(v + (bend * u + slant) * u, heights[0]), heights[-1]), 1
                 while heights[band] < height:
                     band += 1
@@ -127,8 +130,8 @@ def _repaint(rgb: Floats, before: Floats, bodies: Image, kinds: list[int], rng: 
         if rng.random() < 0.65:
             _cast(_shadow(box, rng), rgb, before, bodies, rng)
     if boxes and rng.random() < 0.2:
-        _add_ball(rgb, bodies, kinds, boxes[rng.choice(list(boxes))], rng)
-    if not bodies[SIZE // 2, SIZE // 2] and rng.random() < 0.6:  # of an object that is out of the picture, or has moved on
+        _add_ball(rgb, bodies, kinds, boxes[int(rng.choice(list(boxes)))], rng)
+    if not bodies[SIZE // 2, SIZE // 2] and rng.random() < 0.6:  # of an object elsewhere
         shadow = _shadow(rng.uniform(0.3, 1) * np.array([0, 0, SIZE, SIZE]), rng)
         shadow[:2] = rng.normal(SIZE / 2, SIZE / 10, 2)
         _cast(shadow, *((rgb, before) if rng.random() < 0.8 else (before, rgb)), bodies, rng)
@@ -138,7 +141,7 @@ def _smear(rgb: Floats, before: Floats, bodies: Image, rng: Generator) -> None:
     """Fast objects blur, and slow ones leave a trail in the running background."""
     if rng.random() < 0.15:
         near = cv2.dilate(bodies, np.ones((5, 5), np.uint8)) > 0
-        rgb[near] = cv2.blur(rgb, rng.permutation([1, rng.choice([3, 5, 7])]).tolist())[near]
+        rgb[near] = cv2.blur(rgb, rng.permutation([1, int(rng.choice([3, 5, 7]))]).tolist())[near]
     if rng.random() < 0.35:
         trail = np.roll(cv2.blur(rgb - before, (int(rng.integers(3, 20)), 3)), rng.integers(-12, 13), axis=1)
         before += trail.clip(-(most := rng.uniform(3, 30)), most)
@@ -150,7 +153,8 @@ def _filmed(pair: Floats, pixels: int, rng: Generator) -> Image:
     if rng.random() < 0.4:
         picture = cv2.GaussianBlur(picture, (3, 3), rng.uniform(0.3, 0.7))
     if rng.random() < 0.6:
-        picture += rng.uniform(0.5, 5) * rng.standard_normal((2 * pixels, pixels, rng.choice([1, 3])), np.float32)
+        grain = rng.uniform(0.5, 5) * rng.standard_normal((2 * pixels, pixels, rng.choice([1, 3])), np.float32)
+        picture = np.asarray(picture + grain)
     rounded = picture.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.7:
         rounded = np.asarray(cv2.imdecode(encode(rounded, int(rng.integers(75, 98))), cv2.IMREAD_COLOR))

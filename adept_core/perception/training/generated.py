@@ -94,7 +94,9 @@ def crowds(rng: Generator) -> Iterator[Sample]:
         camera = camera._replace(width=width, height=height, focal=camera.focal * CROWD_SCALE)
         renderer = Renderer(camera, look)
         picture, truth = renderer.render(states), np.array([_truth(camera, state) for state in states], TRUTH)
-        yield Sample(encode(picture.rgb, 96), _png(picture.ids), encode(renderer.render(earlier).rgb, 96), camera, truth)
+        yield Sample(
+            encode(picture.rgb, 96), _png(picture.ids), encode(renderer.render(earlier).rgb, 96), camera, truth
+        )
 
 
 def _write_shard(path: Path, make: Maker, seed: tuple[int, int], frames: int) -> None:

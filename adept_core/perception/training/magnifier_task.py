@@ -70,7 +70,7 @@ def _loss(network: Magnifier, batch: tuple[Tensor, ...], device: torch.device) -
         functional.binary_cross_entropy_with_logits(output[:, k], target[:, k]) for k in (IS_OBJECT, IS_MIDDLE)
     )
     ways = ((output[:, TO_MIDDLE] - target[:, TO_MIDDLE]).abs().sum(dim=1) * target[:, _WEIGHT]).mean()
-    return 10 * (cover + 6 * middle + ways)
+    return torch.as_tensor(10 * (cover + 6 * middle + ways))
 
 
 def task(network: Magnifier, samples: list[Sample], batch: int) -> Task:
