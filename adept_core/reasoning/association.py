@@ -159,7 +159,7 @@ def _list_accounts(
                 cost = fit_edges(camera, scratch.fitted[i, 1], sighting, sight.outlier_sd, ALL_EDGES) + floor
                 count = _offer(scratch, count, _RESIZED, i, cost + paint_cost + novelty.rare_event_cost)
         if paint < sight.odd_view_cost and body.unseen_s > JUST_HIDDEN_S:
-            cost = straying_cost(evidence, body, evidence.newborn[j, 0], settings)
+            cost = straying_cost(camera, evidence.depths, evidence.solids, body, evidence.newborn[j, 0], settings)
             cost += _size_cost(camera, body, evidence.newborn[j, 0], settings)
             count = _offer(scratch, count, _STRAYED, i, cost + novelty.place_cost + paint_cost)
         may_jump = settings.additions.jumps and body.support > novelty.rare_event_cost / 2  # a phantom may not

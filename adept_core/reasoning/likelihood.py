@@ -64,7 +64,6 @@ class Evidence(NamedTuple):
     dt: float
     frames: float  # `dt` in the frames that costs are stated for
     depths: Floats
-    open_s: Floats  # on the same grid: how long it is since an occluder covered a cell
     solids: Records
     sightings: Records
     newborn: Records  # (sightings, 2) the BODY that each would be on the floor, and in the air

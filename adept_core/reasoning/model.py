@@ -73,13 +73,12 @@ def _weigh(particles: Particles, evidence: Evidence, scratch: Scratch, settings:
 
 @kernel
 def _keys(particles: Particles) -> Ints:
-    """Stories differ by their events, by which objects they take to be in view, and by how many in the air."""
+    """Stories differ by their events, and by how many objects they take to be in the air."""
     keys = np.empty(len(particles.stories), np.int64)
     for n in range(len(keys)):
         keys[n] = particles.stories[n].key
         for i in range(particles.stories[n].count):
-            body = particles.bodies[n, i]
-            keys[n] += (body.mode == FLYING) + body.claimed * 16 * (body.label + 3) ** 3
+            keys[n] += particles.bodies[n, i].mode == FLYING
     return keys
 
 

@@ -2,11 +2,10 @@
 
 import math
 
-from adept_core.arrays import Records, Vec3
+from adept_core.arrays import Floats, Records, Vec3
 from adept_core.kernels import helper
-from adept_core.reasoning.likelihood import Evidence
 from adept_core.reasoning.physics import chance_within
-from adept_core.reasoning.solids import clearance, depth_at, in_view
+from adept_core.reasoning.solids import clearance, in_view
 from adept_core.reasoning.state import RESTING, SLIDING, Body, X, centre, half_extents
 from adept_core.scene.camera import Camera, project
 from adept_core.scene.vectors import along
@@ -38,18 +37,14 @@ def distance_factor(camera: Camera, body: Body, arrived: Body) -> float:
 
 
 @helper
-def straying_cost(evidence: Evidence, body: Body, arrived: Body, settings: Settings) -> float:
+def straying_cost(
+    camera: Camera, depths: Floats, solids: Records, body: Body, arrived: Body, settings: Settings
+) -> float:
     """The cost that ordinary changes of motion took a hidden object to a place; infinite if they cannot have.
 
     The particles sample such changes too, but too thinly to count on one that times them just right.
     """
-    camera, solids, motion, start, end = (
-        evidence.camera,
-        evidence.solids,
-        settings.motion,
-        centre(body),
-        centre(arrived),
-    )
+    motion, start, end = settings.motion, centre(body), centre(arrived)
     if not body.grounded:  # only its direction from the camera was ever known
         speed = abs(end[1] - float(body.last_seen[1]) * distance_factor(camera, body, arrived)) / body.unseen_s
         return speed**2 / (2 * motion.speed_sd**2) if speed < motion.wander_speed else math.inf
@@ -61,7 +56,7 @@ def straying_cost(evidence: Evidence, body: Body, arrived: Body, settings: Setti
     for step in range(_STEPS):
         x, y, z = _between(start, end, step)
         u, v, depth = project(camera, x, y, z)
-        if in_view(evidence.depths, u, v, depth) and not 0 < depth_at(evidence.open_s, u, v) < body.unseen_s:
+        if in_view(depths, u, v, depth):
             return math.inf
     rate = motion.start_rate if body.mode == RESTING else motion.stop_rate + motion.turn_rate
     in_depth = abs(end[0] - float(body.last_seen[0])) / body.unseen_s / motion.depth_share

@@ -13,6 +13,6 @@ from adept_core.settings import Settings
 if __name__ == "__main__":
     model, rng = PhysicsModel(Settings(), helped=False), np.random.default_rng(0)
     nothing = np.empty((0, 0), np.float32), np.empty(0, SOLID), np.empty(0, SIGHTING), np.empty((0, 2), BODY)
-    model.weigh(particles := model.start(1, rng), Evidence(orbit_camera(), 1.0, 1.0, nothing[0], *nothing), rng)
+    model.weigh(particles := model.start(1, rng), Evidence(orbit_camera(), 1.0, 1.0, *nothing), rng)
     believed_objects(particles, np.ones(1))
     cloud(particles, np.ones(1), rng)

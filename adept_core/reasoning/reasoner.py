@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from adept_core.arrays import Floats
 from adept_core.reasoning.filter import ParticleFilter
 from adept_core.reasoning.likelihood import Evidence
 from adept_core.reasoning.model import PhysicsModel
 from adept_core.reasoning.newcomers import Newcomers
 from adept_core.reasoning.posterior import believed_objects, cloud
 from adept_core.reasoning.sightings import sightings_of
-from adept_core.reasoning.solids import observed_depths, solids_of, time_open
+from adept_core.reasoning.solids import observed_depths, solids_of
 from adept_core.reasoning.surprise import SurpriseMeter
 from adept_core.reasoning.unseen import UnseenMap
 from adept_core.scene.belief import Belief
@@ -37,7 +36,6 @@ class Reasoner:
         self._meter = SurpriseMeter(settings.score)
         self._familiar: set[int] = set()
         self._time_s: float | None = None
-        self._open_s: Floats = np.empty((0, 0), np.float32)
         self._belief: Belief | None = None
 
     def __call__(self, observation: Observation) -> Belief:
@@ -53,8 +51,7 @@ class Reasoner:
         sightings = sightings_of(observation, depths, frames, self._familiar, self._settings)
         solids = solids_of(observation.occluders[observation.occluders["firm"]])
         newborn = self._newcomers(observation, sightings, depths)
-        self._open_s = time_open(self._open_s, depths, dt)
-        log_evidence = self._filter.step(Evidence(camera, dt, frames, depths, self._open_s, solids, sightings, newborn))
+        log_evidence = self._filter.step(Evidence(camera, dt, frames, depths, solids, sightings, newborn))
 
         particles, weights = self._filter.particles, self._filter.weights
         objects = believed_objects(particles, weights.linear)

@@ -105,16 +105,6 @@ def observed_depths(observation: Observation) -> Floats:
     return depths
 
 
-@kernel
-def time_open(earlier: Floats, depths: Floats, dt: float) -> Floats:
-    """For each cell of a depth map, how long it is since an occluder covered it."""
-    open_s = earlier if earlier.shape == depths.shape else np.full_like(depths, np.inf)
-    for i in range(depths.shape[0]):
-        for j in range(depths.shape[1]):
-            open_s[i, j] = 0 if 0 < depths[i, j] < np.inf else open_s[i, j] + dt
-    return open_s
-
-
 @helper
 def depth_at(depths: Floats, u: float, v: float) -> float:
     """−1 outside the frame."""

@@ -44,7 +44,7 @@ def both_paths(seconds, velocity, elevation=0.0, wall=False):
     coarse = []
     for _ in true:
         coarse.append(bodies["state"][:, :3].mean(axis=0) + np.array([0, 0, RADIUS]))
-        model.move(particles, Evidence(None, 0.04, 1.0, None, None, solids, None, None), rng)
+        model.move(particles, Evidence(None, 0.04, 1.0, None, solids, None, None), rng)
     return true, np.array(coarse)
 
 
