@@ -25,6 +25,7 @@ from adept_core.perception.segments import OBJECT, Segments
 from adept_core.perception.stillness import Stillness
 from adept_core.scene.boxes import area, gaps, overlap, shared, sides
 from adept_core.scene.camera import Camera, orbit_camera
+from adept_core.scene.colour import one_paint
 from adept_core.scene.observation import APART_PX, COVER, DETECTION, WORKING_PIXELS, Observation
 from adept_core.scene.profile import Profile
 
@@ -104,7 +105,7 @@ class Perceiver:
         self._framer.mark_bodies(segments.cover)
 
         kinds, objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
-        fragments = self._fragments(segments, objects, detections)
+        fragments = self._fragments(segments, objects, detections, time_s)
         if fragments.any():
             segments = segments.merged(fragments)
             kinds, objects, detections = self._detect(rgb, camera, segments, stage.occluders, dt)
@@ -157,9 +158,8 @@ class Perceiver:
         found = {i: derender.detection(output, segments, i) for i, output in outputs if output[derender.REAL] > 0}
         return kinds, list(found), np.array(list(found.values()), DETECTION)
 
-    @staticmethod
-    def _fragments(segments: Segments, objects: list[int], detections: Records) -> Floats:
-        """(N, N) pairs of segments that are one object, parted by a screen or where it is too thin to see."""
+    def _fragments(self, segments: Segments, objects: list[int], detections: Records, time_s: float) -> Floats:
+        """(N, N) pairs of segments that are one object: parted by a screen, by a thin part, or by the magnifier."""
         together = np.zeros((len(segments), len(segments)), bool)
         if len(objects) > 1:
             reach = detections["box"] + np.array([-2, -2, 2, 2])
@@ -173,6 +173,10 @@ class Perceiver:
             stacked &= ~detections["distinct"]
             together[np.ix_(objects, objects)] = np.triu(within | within.T | stacked, 1)
             together &= segments.same_paint() & (segments.borders[:, :, 0] == 0)
+            distinct = detections["distinct"]
+            if distinct.any():  # in one picture, a truck's cab and its box look just like two objects
+                parted = (gap.max(axis=2) < APART_PX) & (distinct | distinct[:, None]) & one_paint(detections["rgb"])
+                together[np.ix_(objects, objects)] |= np.triu(parted & ~self._label.known_apart(detections, time_s), 1)
         return together
 
     @staticmethod

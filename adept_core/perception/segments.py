@@ -78,7 +78,9 @@ class Segments:
         renumbered = np.r_[(np.arange(len(members)) + 1) @ members - 1, -1].astype(np.int8)
         boxes = [(*self.boxes[m, :2].min(axis=0), *self.boxes[m, 2:].max(axis=0)) for m in members]
         borders = (members @ self.borders.transpose(2, 0, 1) @ members.T).transpose(1, 2, 0)
-        return Segments(renumbered[self.index], self.cover, members @ self.sums, np.reshape(boxes, (-1, 4)), borders)
+        sums = members @ self.sums
+        sums[members.sum(axis=1) > 1, 8] = 0  # what has been joined may be several objects
+        return Segments(renumbered[self.index], self.cover, sums, np.reshape(boxes, (-1, 4)), borders)
 
     def outline_points(self, *parts: int) -> Floats:
         """An even sample of the `border_points` of some segments taken together."""

@@ -11,6 +11,7 @@ from adept_core.perception.formats import CELL
 _UNLIKE_SHARE = 0.3  # of a patch's own contrast
 _OVERLAID_SHARE, _NOISE_LEVELS = 0.4, 3
 _SHADE, _SHADE_HUE, _SHOWING_THROUGH = 0.9, 0.04, 0.25  # the last is a correlation
+_MOST_DETAIL = 2.5  # times the stage's, which a shadow's own edge adds
 _SHADOW_ODDS = 2.0  # the log odds that what looks like a shadow is real
 _DOUBTFUL = 3.0  # the log odds that something which is only remembered is real
 _FEWEST_SIGHTINGS, _MOST_REMEMBERED = 5, 24
@@ -44,7 +45,7 @@ def _shaded(then: Image, now: Image) -> bool:
     if after.sum() > _SHADE * before.sum() or np.abs(after / after.sum() - before / before.sum()).max() > _SHADE_HUE:
         return False
     a, b = ((green - cv2.blur(green, (5, 5))).ravel() for p in (then, now) for green in [p[..., 1].astype(np.float32)])
-    return bool(a @ b > _SHOWING_THROUGH * np.sqrt((a @ a) * (b @ b)))
+    return bool(a @ b > _SHOWING_THROUGH * np.sqrt((a @ a) * (b @ b)) and b @ b < _MOST_DETAIL**2 * (a @ a))
 
 
 def _touching(box: Floats, boxes: Floats) -> bool:

@@ -6,10 +6,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from adept_core.arrays import Floats
+from adept_core.arrays import Bools, Floats
 
 _DARK = 25  # added to each channel, since the hue of a near-black pixel is noise
 _LIGHTNESS_WEIGHT = 0.05
+_GREY_REACH, _VIVID_REACH = 0.035, 0.35
 _HUES = {18: "red", 45: "orange", 70: "yellow", 160: "green", 200: "cyan", 255: "blue", 305: "purple", 340: "pink"}
 
 
@@ -18,6 +19,13 @@ def tint(rgb: ArrayLike) -> Floats:
     lifted = np.asarray(rgb, float) + _DARK
     total = lifted.sum(axis=-1, keepdims=True)
     return np.asarray(lifted / total + _LIGHTNESS_WEIGHT * np.log(total))
+
+
+def one_paint(rgb: Floats) -> Bools:
+    """(N, N) pairs of colours that could be two sides of one body. Shade moves a vivid tint further than a grey one."""
+    tints = tint(rgb)
+    reach = _GREY_REACH + _VIVID_REACH * np.linalg.norm(tints - tints.mean(axis=1, keepdims=True), axis=1)
+    return np.asarray(np.linalg.norm(tints[:, None] - tints, axis=2) < (reach[:, None] + reach) / 2)
 
 
 def paint_distance(a: ArrayLike, b: ArrayLike) -> float:
