@@ -12,7 +12,6 @@ from adept_core.scene.boxes import area, shared, sides
 _MEMORY_S = 0.4
 _REAL_MEMORY_FRAMES, _TRAVEL_ODDS = 6, 4.0
 _FOLLOWED_FRAMES, _BESIDE_SHARE = 3, 0.5
-_HIDING_S = 1.0
 _MOST_MISFIT = 1.0  # the mean distance between two boxes' edges, over the smaller's size
 
 
@@ -43,7 +42,6 @@ class Labeller:
     def __init__(self, new_label: Callable[[], int]) -> None:
         self._new_label = new_label
         self._trails: dict[int, _Trail] = {}
-        self._hid_s: dict[int, float] = {}  # when another was last lost at each label
 
     def _match(self, detections: Records, time_s: float) -> dict[int, int]:
         """The labels of those that are like one of a moment ago. The best fits choose first."""
@@ -58,15 +56,14 @@ class Labeller:
     def known_apart(self, detections: Records, time_s: float) -> Bools:
         """(N, N) pairs whose past shows them to be two objects, and not the parts of one.
 
-        Each has been followed for a while. Or one has, and the other has come whole beside it, or lately went behind it.
+        Each has been followed for a while, or one has and the other has come whole beside it.
         """
-        (followed, hiding), boxes = np.zeros((2, len(detections)), bool), detections["seen_box"]
+        followed, boxes = np.zeros(len(detections), bool), detections["seen_box"]
         earlier = np.zeros_like(boxes)
         for j, label in self._match(detections, time_s).items():
             followed[j], earlier[j] = self._trails[label].frames >= _FOLLOWED_FRAMES, self._trails[label].box
-            hiding[j] = time_s - self._hid_s.get(label, -np.inf) < _HIDING_S
         beside = (shared(earlier, boxes) < _BESIDE_SHARE * area(boxes)) & (area(earlier)[:, None] < area(boxes))
-        apart = followed[:, None] & (followed | beside | hiding[:, None])
+        apart = followed[:, None] & (followed | beside)
         return np.asarray(apart | apart.T)
 
     def __call__(self, detections: Records, time_s: float) -> None:
@@ -80,7 +77,3 @@ class Labeller:
             travel = np.abs(box - trail.first_box).reshape(2, 2).min(axis=0).max() / sides(box).mean()
             detection["label"] = label
             detection["real"] = max(longer.real, detection["real"]) + _TRAVEL_ODDS * min(1, travel, trail.frames / 2)
-        for lost in trails.values():
-            if lost.time_s < time_s and lost.frames >= _FOLLOWED_FRAMES:
-                over = shared(lost.box[None], detections["seen_box"])[0] > _BESIDE_SHARE * area(lost.box)
-                self._hid_s |= dict.fromkeys(detections["label"][over].tolist(), time_s)

@@ -7,6 +7,7 @@ from support import write_video
 
 from adept_core import analyze
 from adept_core.perception.labels import Labeller
+from adept_core.scene.boxes import overlap
 from adept_core.scene.camera import orbit_camera
 from adept_core.scene.observation import DETECTION
 from adept_core.scene.profile import Profile, write_profile
@@ -20,11 +21,11 @@ LOOK = Look(floor=Surface(pattern="noise"), backdrop_x=-300, sky=Sky(colours=((0
 
 @pytest.fixture(scope="module")
 def twins(tmp_path_factory):
-    """Two mirrored balls roll along under a sky, one half behind the other, in 128×128 pixels."""
+    """Two mirrored balls roll along under a sky, in 128×128 pixels. One goes half behind the other."""
     ball = {"shape": "sphere", "half_extents": (0.6,) * 3, "colour": (0.7, 0.7, 0.7), "metal": 0.8, "gloss": 0.8}
     balls = (
         Body(name="near", at=(-4, -2), velocity=(0, 1.6, 0), **ball),
-        Body(name="far", at=(-6, -1.6), velocity=(0, 2, 0), **ball),
+        Body(name="far", at=(-6, -0.2), velocity=(0, 0.9, 0), **ball),
     )
     renderer = Renderer(CAMERA, LOOK)
     pictures = (renderer.render(states).rgb for states in simulate(Scene(bodies=balls, duration_s=1.6)))
@@ -34,8 +35,9 @@ def twins(tmp_path_factory):
 
 def test_twins_that_overlap_are_two_objects_and_a_camera_under_a_sky_is_level(twins):
     analysis = analyze(twins)
-    counts = [result.observation.detections["distinct"].sum() for result in analysis.frames]
-    assert np.mean(np.equal(counts, 2)) > 0.8
+    boxes = [result.observation.detections["box"] for result in analysis.frames]
+    assert np.mean([len(pair) == 2 for pair in boxes]) > 0.9
+    assert overlap(boxes[-1], boxes[-1]).min() > 0.15
     assert (analysis.frames[-1].belief.objects["existence"] > 0.9).sum() == 2
     assert analysis.frames[0].observation.camera.pitch_deg < 10
     assert not analysis.surprising
