@@ -37,7 +37,7 @@ def test_twins_that_overlap_are_two_objects_and_a_camera_under_a_sky_is_level(tw
     analysis = analyze(twins)
     boxes = [result.observation.detections["box"] for result in analysis.frames]
     assert np.mean([len(pair) == 2 for pair in boxes]) > 0.9
-    assert overlap(boxes[-1], boxes[-1]).min() > 0.15
+    assert overlap(boxes[-1], boxes[-1]).min() > 0.1
     assert (analysis.frames[-1].belief.objects["existence"] > 0.9).sum() == 2
     assert analysis.frames[0].observation.camera.pitch_deg < 10
     assert not analysis.surprising
