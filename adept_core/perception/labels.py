@@ -12,7 +12,7 @@ from adept_core.scene.boxes import area, shared, sides
 _MEMORY_S = 0.4
 _REAL_MEMORY_FRAMES, _TRAVEL_ODDS = 6, 4.0
 _FOLLOWED_FRAMES, _BESIDE_SHARE = 3, 0.5
-_MOST_MISFIT = 1.0  # the mean distance between two boxes' edges, over the smaller's size
+_MOST_MISFIT = 1.0  # the mean distance between two boxes' edges, over the detection's size
 
 
 class _Trail(NamedTuple):
